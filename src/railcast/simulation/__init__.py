@@ -1,0 +1,1 @@
+"""Trains on a network, and the demos' data."""
