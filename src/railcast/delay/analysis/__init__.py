@@ -1,0 +1,1 @@
+"""Where time is lost and regained: punctuality, buffers, knock-on delay and the train graph."""
