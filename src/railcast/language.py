@@ -6,12 +6,15 @@ to translation), `[columns]` (column name to heading) and `[values.<column>]` (o
 
 import logging
 import tomllib
+from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
 from typing import Any, Literal, Self
 
 Language = Literal["en", "zh"]
 log = logging.getLogger("railcast")
+# The language of the running command, for progress bars and messages.
+spoken_language: ContextVar[Language] = ContextVar("spoken_language", default="en")
 
 
 class Text(str):

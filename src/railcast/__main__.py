@@ -1,0 +1,3 @@
+from railcast.cli.main import main
+
+main()

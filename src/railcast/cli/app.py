@@ -1,0 +1,131 @@
+"""The command groups, and what every command does around its own work."""
+
+import dataclasses
+import functools
+import inspect
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from railcast.errors import InputError, RailcastError
+from railcast.language import Language, Text, log, say, spoken_language
+
+USER_MISTAKE = 2
+# Parameters with these names are written to; any other path is read.
+OUTPUTS = ("out", "tables", "map_out")
+
+
+def _group(help: str, **more: Any) -> typer.Typer:
+    # Plain help keeps rich from being imported, which would double the time to answer.
+    plain: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False, "add_completion": False}
+    return typer.Typer(help=help, context_settings={"help_option_names": ["-h", "--help"]}, **plain, **more)
+
+
+root = _group(
+    "Forecasts with honest error bars from a railway's own records. Start with: railcast demo", no_args_is_help=True
+)
+delay = _group("How late will each train be? Where is time lost?", no_args_is_help=True)
+freight = _group("When will a freight train arrive? What can we promise?", no_args_is_help=True)
+loadings = _group("How many wagons will each station load?", no_args_is_help=True)
+occupancy = _group("How full will each train be? Which changes matter?", no_args_is_help=True)
+choice = _group("Which transfer city will travellers take?", no_args_is_help=True)
+demo = _group("Try a job on simulated data (by default, delay).", invoke_without_command=True)
+JOBS = {"delay": delay, "freight": freight, "loadings": loadings, "occupancy": occupancy, "choice": choice}
+for _name, _commands in (JOBS | {"demo": demo}).items():
+    root.add_typer(_commands, name=_name)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Always:
+    lang: Annotated[Language, typer.Option(envvar="RAILCAST_LANG", help="Language of pages and messages.")] = "en"
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Say nothing but results, warnings and errors.")] = False
+
+
+def command(group: typer.Typer, name: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Register a command. A parameter annotated with a dataclass stands for all of that class's options."""
+
+    def register(work: Callable[..., None]) -> Callable[..., None]:
+        group.command(name or work.__name__)(with_shared_options(work))
+        return work
+
+    return register
+
+
+def with_shared_options(work: Callable[..., None]) -> Callable[..., None]:
+    """`work` with its option groups spread out, `--lang` and `--quiet` added, and users' mistakes as messages."""
+    own = inspect.signature(work).parameters
+    groups = {name: p.annotation for name, p in own.items() if dataclasses.is_dataclass(p.annotation)}
+    spread: list[inspect.Parameter] = []
+    for name, parameter in own.items():
+        spread += inspect.signature(groups[name]).parameters.values() if name in groups else [parameter]
+    spread += inspect.signature(_Always).parameters.values()
+
+    @functools.wraps(work)
+    def run(**given: Any) -> None:
+        def gather(options: Any) -> Any:
+            return options(**{field.name: given[field.name] for field in dataclasses.fields(options)})
+
+        with _speaking(gather(_Always)):
+            _refuse_overwriting(given)
+            with _cluster(given.get("cluster")):
+                work(**{name: gather(groups[name]) if name in groups else given[name] for name in own})
+
+    run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in spread])  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in spread}
+    return run
+
+
+class _Messages(logging.Handler):
+    def __init__(self, lang: Language) -> None:
+        super().__init__()
+        self.language = lang
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(say(record.getMessage() if record.args else record.msg, self.language), file=sys.stderr)
+
+
+@contextmanager
+def _speaking(always: _Always) -> Iterator[None]:
+    handler, token = _Messages(always.lang), spoken_language.set(always.lang)
+    log.addHandler(handler)
+    log.setLevel(logging.WARNING if always.quiet else logging.INFO)
+    try:
+        yield
+    except RailcastError as error:
+        log.error(Text("Error: {problem}", problem=error.text))
+        raise typer.Exit(USER_MISTAKE) from None
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)
+        spoken_language.reset(token)
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[None]:
+    from railcast import parallel
+
+    with parallel.cluster(address):
+        yield
+
+
+def _refuse_overwriting(given: dict[str, Any]) -> None:
+    """An output may not be an input, nor join a folder or glob of inputs, whose next read it would spoil."""
+    from railcast.files import would_be_read
+
+    def paths(value: Any) -> list[Path]:
+        return [path for path in (value if isinstance(value, list | tuple) else [value]) if isinstance(path, Path)]
+
+    inputs = [path for name, value in given.items() if name not in OUTPUTS for path in paths(value)]
+    for out in (path for name in OUTPUTS for path in paths(given.get(name))):
+        for source in inputs:
+            if would_be_read(out, source):
+                raise InputError(
+                    "The output {out} would replace or join the input {path}. Choose another place.",
+                    out=out,
+                    path=source,
+                )

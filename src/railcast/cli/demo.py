@@ -1,0 +1,49 @@
+"""`railcast demo`: each job on simulated data."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from railcast.cli import app
+from railcast.cli.output import print_table, wrote
+from railcast.language import Text, log, spoken_language
+
+FOLDER = Path("railcast-demo")
+Folder = Annotated[Path, typer.Option("--out", "-o", metavar="FOLDER", help="Where to leave the files.")]
+
+
+def _run(job: str, folder: Path) -> None:
+    log.warning(Text("This demo runs on simulated data: it describes no real railway."))
+    made = import_module(f"railcast.{job}").demo(folder)
+    print_table(made.forecast)
+    for finding in made.report.findings:
+        log.info(finding)
+    page = folder / f"{job}-report.html"
+    made.report.save(page, spoken_language.get())
+    for path in (*made.files, page):
+        wrote(Path(os.path.normpath(path)))
+
+
+def _register(job: str) -> None:
+    def run(out: Folder = FOLDER) -> None:
+        _run(job, out)
+
+    run.__doc__ = app.JOBS[job].info.help  # type: ignore[assignment]
+    app.command(app.demo, job)(run)
+
+
+@app.demo.callback()
+@app.with_shared_options
+def _default(context: typer.Context, out: Folder = FOLDER) -> None:
+    if context.invoked_subcommand is None:
+        _run("delay", out)
+    else:
+        # Options given before the job's name still count.
+        context.default_map = {context.invoked_subcommand: context.params}
+
+
+for _job in app.JOBS:
+    _register(_job)

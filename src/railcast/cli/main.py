@@ -1,0 +1,43 @@
+"""The `railcast` program."""
+
+import io
+import os
+import pkgutil
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from railcast import __version__, cli
+from railcast.cli.app import root
+
+for _module in pkgutil.iter_modules(cli.__path__):
+    import_module(f"railcast.cli.{_module.name}")
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"railcast {__version__}")
+        raise typer.Exit
+
+
+@root.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    os.environ["RAILCAST_OWN_PROCESS"] = "1"
+    # Spinning threads make LightGBM many times slower as soon as another program shares the cores.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # On Windows a pipe would otherwise take the local code page, which may lack Chinese.
+            stream.reconfigure(encoding="utf-8")
+    # Windows leaves globs to the program; ours are expanded by the reader, as one table.
+    root(prog_name="railcast", windows_expand_args=False)
