@@ -26,7 +26,7 @@ _importing = Lock()
 
 @cache
 def lightgbm() -> ModuleType:
-    """The LightGBM module. It would spend a second importing scikit-learn and pandas, so the command line hides them."""
+    """The LightGBM module. It spends a second importing scikit-learn and pandas, so the command line hides them."""
     unused = ("sklearn", "pandas", "matplotlib", "dask") if os.environ.get(OWN_PROCESS) else ()
     with _importing:
         # Hiding a module while other threads run could fail one of their imports.
@@ -36,7 +36,7 @@ def lightgbm() -> ModuleType:
             import lightgbm
         except OSError as error:
             raise SetupError(
-                "LightGBM needs the system's OpenMP library. Install it: `apt install libgomp1` or `brew install libomp`."
+                "LightGBM needs the system's OpenMP library: `apt install libgomp1` or `brew install libomp`."
             ) from error
         finally:
             for name in hidden:

@@ -57,7 +57,8 @@ def overall(scores: pl.DataFrame, table: str = "scores") -> Section:
         Text("Every model on the same cases"),
         [
             Text(
-                "Each model was fitted on the past and scored on what followed. Pinball loss scores p10, p50 and p90 together; lower is better."
+                "Each model was fitted on the past and scored on what followed. "
+                "Pinball loss scores p10, p50 and p90 together; lower is better."
             )
         ],
         [charts.bars(scores, "model", "mae", Text("Mean absolute error")), coverage],

@@ -19,7 +19,7 @@ EXAMPLE_ROWS = 3
 class SetAside:
     reason: Text
     count: int
-    first_rows: list[str]
+    first_rows: list[int]
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Account:
             return frame
         rows = frame[ROW].filter(mask)
         first = rows.unique().sort().head(EXAMPLE_ROWS)
-        self.set_asides.append(SetAside(reason, len(rows), [self.where(row) for row in first]))
+        self.set_asides.append(SetAside(reason, len(rows), first.to_list()))
         return frame.filter(~mask)
 
     def note(self, template: str, /, **values: Any) -> None:
@@ -72,7 +72,10 @@ class Account:
     def problems(self) -> list[Text]:
         lost = [
             Text(
-                "{count:,} set aside: {reason} (first rows: {rows}).", count=s.count, reason=s.reason, rows=s.first_rows
+                "{count:,} set aside: {reason} (first rows: {rows}).",
+                count=s.count,
+                reason=s.reason,
+                rows=[self.where(row) for row in s.first_rows],
             )
             for s in self.set_asides
         ]

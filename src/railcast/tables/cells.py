@@ -142,10 +142,20 @@ def _delimited(text: str, account: Account, known: Collection[str]) -> pl.DataFr
     own_header = separator.join([*map(str, range(len(header))), OVERFLOW]) + "\n"
     body = own_header + text[sum(map(len, lines[: reader.line_num])) :]
     frame = pl.read_csv(body.encode(), separator=separator, infer_schema=False, truncate_ragged_lines=True)
+    if "'" in text or "=" in text:
+        frame = frame.with_columns(map(_unescaped, frame))
+        header = _unescaped(pl.Series(header, dtype=pl.String)).to_list()
     frame = _numbered(_headed(frame, header, account), index + 2, account)
     if OVERFLOW in frame.columns:
         frame = account.set_aside(frame, pl.col(OVERFLOW).is_not_null(), Text("more cells than the header has"))
-    return frame.drop(OVERFLOW, strict=False)
+    frame = frame.drop(OVERFLOW, strict=False)
+    again = [pl.col(name) == name for name in frame.columns if name != ROW][:2]
+    return account.set_aside(frame, pl.all_horizontal(again), Text("the header again")) if again[1:] else frame
+
+
+def _unescaped(text: pl.Series) -> pl.Series:
+    """Text without the wrappings that keep a spreadsheet from changing a CSV cell: `="0700"` and `'=1+1`."""
+    return text.str.replace(r'^="([^"]*)"$', "$1").str.replace(r"^'('*[=+\-@])", "$1")
 
 
 def _without_return(line: str) -> str:

@@ -2,10 +2,17 @@
 
 import polars as pl
 
+from railcast.errors import InputError
 from railcast.tables.account import ROW, Account
 from railcast.tables.schema import Column, Schema, header_key
 
 SHOWN_HEADERS = 30
+
+
+class NotThisTable(InputError):
+    """The file lacks columns that the table needs. `likeness` is the share of those that it has."""
+
+    likeness: float = 0
 
 
 def known_keys(schema: Schema, account: Account) -> set[str]:
@@ -44,7 +51,7 @@ def matched(cells: pl.DataFrame, schema: Schema, account: Account) -> pl.DataFra
         elif column.required:
             missing.append(column.name)
     if missing:
-        raise account.error(
+        error = account.error(
             "a {table} table needs the columns {missing}, and this one has {found}. "
             "If a column goes by another name, add --column {first}=NAME.",
             table=schema.name,
@@ -52,6 +59,9 @@ def matched(cells: pl.DataFrame, schema: Schema, account: Account) -> pl.DataFra
             found=_shown(cells),
             first=missing[0],
         )
+        miss = NotThisTable(error.text)
+        miss.likeness = len(names) / (len(names) + len(missing))
+        raise miss
     return cells.rename(names)
 
 

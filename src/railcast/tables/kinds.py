@@ -87,15 +87,8 @@ def _prepared(column: pl.Series, kind: Kind, account: Account) -> pl.Series:
     if column.dtype.is_float():  # A code column with gaps comes from pandas as 700.0.
         text = text.str.strip_suffix(".0")
     if kind == "text":
-        return _unescaped(text)
-    return text.set(text.is_in(NO_VALUE).fill_null(False), None)
-
-
-def _unescaped(text: pl.Series) -> pl.Series:
-    """Text without the wrappings that keep a spreadsheet from changing it: `="0700"` and `'=1+1`."""
-    if not (text.str.starts_with("'").any() or text.str.starts_with('="').any()):
         return text
-    return text.str.replace(r'^="([^"]*)"$', "$1").str.replace(r"^'('*[=+\-@])", "$1")
+    return text.set(text.is_in(NO_VALUE).fill_null(False), None)
 
 
 def _times(columns: Mapping[str, pl.Series], kinds: Mapping[str, Kind], account: Account) -> dict[str, pl.Series]:
