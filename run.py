@@ -39,7 +39,13 @@ def main(words: list[str]) -> int:
         return subprocess.call([PROGRAMS / "python", "-m", "pytest", "-q", "-n", "auto", *words[1:]], cwd=ROOT)
     if words == ["lint"]:
         install("dev")
-        checks = (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"])
+        checks = (
+            ["ruff", "check", "."],
+            ["ruff", "format", "--check", "."],
+            ["mypy"],
+            ["mypy", "--platform", "win32"],
+            ["lint-imports"],
+        )
         return max(subprocess.call([PROGRAMS / program, *rest], cwd=ROOT) for program, *rest in checks)
     install("serve")
     return subprocess.call([PROGRAMS / "python", "-m", "railcast", *words])

@@ -5,10 +5,17 @@ that nothing was tuned on. Cases run in order, so a later one may use the model 
 """
 
 import os
+import subprocess
 import sys
+import tempfile
+import threading
+import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import psutil
 
 SIZES = ("small", "usual", "large")
 # The scorer and its peers, the real records, and a Python that has the peers' libraries.
@@ -19,15 +26,52 @@ PEER_PYTHON = os.environ.get("RAILCAST_PEER_PYTHON", sys.executable)
 
 @dataclass
 class Case:
-    """One verb on one input. `words` follow `railcast`; `call` is the same in Python; `peers` are whole commands."""
+    """One verb on one input.
+
+    `words` follow `railcast`, `call` is the same in Python and `request` over HTTP. `peers` are whole commands.
+    """
 
     name: str
     rows: int
     words: Sequence[object] | None = None
     call: Callable[[], object] | None = None
     peers: dict[str, Sequence[object]] = field(default_factory=dict)
+    request: Callable[[], object] | None = None
 
 
 def peer(*words):
     """The command for one of the yardstick's peers, which take railcast's own words."""
     return [PEER_PYTHON, YARDSTICK / "peers.py", *words]
+
+
+def time_call(work, pid=None):
+    """Seconds that `work` takes, and the peak resident MB of this process, or of `pid`, meanwhile."""
+    process, done, sizes = psutil.Process(pid), threading.Event(), [0]
+
+    def watch():
+        with suppress(psutil.Error):
+            sizes.append(process.memory_info().rss)
+            while not done.wait(0.02):
+                sizes.append(process.memory_info().rss)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    start = time.perf_counter()
+    try:
+        work()
+        seconds = time.perf_counter() - start
+    finally:
+        done.set()
+        watcher.join()
+    return seconds, max(sizes) / 2**20
+
+
+def time_command(words):
+    """Seconds and peak resident MB of a command, start-up included."""
+    with tempfile.TemporaryFile() as errors:
+        child = subprocess.Popen([str(word) for word in words], stdout=subprocess.DEVNULL, stderr=errors)
+        measured = time_call(child.wait, child.pid)
+        if child.returncode:
+            errors.seek(0)
+            raise RuntimeError(errors.read().decode(errors="replace")[-500:])
+    return measured

@@ -5,6 +5,7 @@ to translation), `[columns]` (column name to heading) and `[values.<column>]` (o
 """
 
 import logging
+import re
 import tomllib
 from contextvars import ContextVar
 from functools import cache
@@ -12,6 +13,7 @@ from importlib.resources import files
 from typing import Any, Literal, Self
 
 Language = Literal["en", "zh"]
+NUMBER = re.compile(r"\d+(?:\.\d+)?")
 log = logging.getLogger("railcast")
 # The language of the running command, for progress bars and messages.
 spoken_language: ContextVar[Language] = ContextVar("spoken_language", default="en")
@@ -49,9 +51,12 @@ def notify(template: str, /, **values: Any) -> None:
 
 
 def heading(column: str, lang: Language) -> str:
-    """What a column is called above a table or along an axis."""
+    """What a column is called above a table or along an axis. `share_within_{}_min` in a catalogue fits any number."""
+    headings = catalogue(lang)["columns"]
+    if column not in headings and (general := NUMBER.sub("{}", column)) in headings:
+        return headings[general].format(*NUMBER.findall(column))
     plain = column.removesuffix("_min") + " (min)" if column.endswith("_min") else column
-    return catalogue(lang)["columns"].get(column, plain.replace("_", " "))
+    return headings.get(column, plain.replace("_", " "))
 
 
 def words(column: str, lang: Language) -> dict[str, str]:

@@ -234,8 +234,9 @@ def _numbered(frame: pl.DataFrame, first_row: int, account: Account) -> pl.DataF
     if not frame.width:
         return pl.DataFrame(schema={ROW: pl.Int64})
     first = max(len(account.files) - 1, 0) * ROWS_PER_FILE + first_row
-    trimmed = pl.col(pl.String).str.strip_chars()
-    frame = frame.drop(ROW, strict=False).with_columns(pl.when(trimmed != "").then(trimmed))
+    text = pl.col(pl.String)
+    frame = frame.drop(ROW, strict=False).with_columns(text.str.strip_chars())
+    frame = frame.with_columns(pl.when(text.str.len_bytes() > 0).then(text))
     frame = frame.with_columns(pl.int_range(first, first + frame.height).alias(ROW))
     if all(column.has_nulls() for column in frame.drop(ROW)):
         frame = frame.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
