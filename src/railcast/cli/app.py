@@ -59,7 +59,7 @@ def command(group: typer.Typer, name: str | None = None) -> Callable[[Callable[.
 def with_shared_options(work: Callable[..., None]) -> Callable[..., None]:
     """`work` with its option groups spread out, `--lang` and `--quiet` added, and users' mistakes as messages."""
     own = inspect.signature(work).parameters
-    groups = {name: p.annotation for name, p in own.items() if dataclasses.is_dataclass(p.annotation)}
+    groups: dict[str, Any] = {name: p.annotation for name, p in own.items() if dataclasses.is_dataclass(p.annotation)}
     spread: list[inspect.Parameter] = []
     for name, parameter in own.items():
         spread += inspect.signature(groups[name]).parameters.values() if name in groups else [parameter]

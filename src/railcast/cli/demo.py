@@ -31,7 +31,7 @@ def _register(job: str) -> None:
     def run(out: Folder = FOLDER) -> None:
         _run(job, out)
 
-    run.__doc__ = app.JOBS[job].info.help  # type: ignore[assignment]
+    run.__doc__ = app.JOBS[job].info.help
     app.command(app.demo, job)(run)
 
 

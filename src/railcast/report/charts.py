@@ -71,7 +71,8 @@ def bars(data: pl.DataFrame, label: str, value: str, title: str, color: str | No
     data = _only(data, label, value, color).with_columns(pl.col(label).cast(pl.String))
     offset = color if color != label else None
     bar = layer(data, "bar", y=channel(data, label, title=None), x=value, color=color, yOffset=offset)
-    return chart(data, title, bar, **({"height": 10 + data.height * (12 if offset else 22)} | size))
+    size.setdefault("height", 10 + data.height * (12 if offset else 22))
+    return chart(data, title, bar, **size)
 
 
 def columns(data: pl.DataFrame, x: str, y: str, title: str, color: str | None = None, **size: Any) -> Chart:

@@ -46,7 +46,7 @@ def looks_numeric(column: pl.Series) -> pl.Series:
 def _marks_shown(column: pl.Series) -> set[str]:
     """The decimal mark that most of the telling values have; none if no value tells."""
     point, comma = (column.str.contains(SPELLED[mark]) for mark in ("point", "comma"))
-    lead = (point & ~comma).sum() - (comma & ~point).sum()
+    lead = int((point & ~comma).sum()) - int((comma & ~point).sum())
     return {"point" if lead > 0 else "comma"} if lead else set()
 
 

@@ -19,7 +19,7 @@ LAST_REAL_TIME = datetime(2201, 1, 1)
 ZONE_UNKNOWN = "Etc/UTC"
 ISO_BY_LENGTH = {10: "%Y-%m-%d", 16: "%Y-%m-%d{}%H:%M", 19: "%Y-%m-%d{}%H:%M:%S"}
 DAY_THEN_CLOCK = r"^(?P<day>.*?)[\sT_]*(?P<clock>(?:上午|下午)?\s*\d{1,3}[:：时点h]\d.*)?$"
-PARTS = pl.Schema({"wall": pl.Datetime("us"), "offset_s": pl.Int64})
+WALL = pl.Datetime("us")
 
 
 def read_times(columns: Mapping[str, pl.Series], account: Account) -> dict[str, pl.DataFrame]:
@@ -86,7 +86,7 @@ def _iso(column: pl.Series) -> pl.Series:
     """The quick way, for the spelling that nearly every large file has."""
     first = column.drop_nulls().first()
     if not isinstance(first, str) or len(first) not in ISO_BY_LENGTH or first[4] != "-":
-        return pl.repeat(None, len(column), dtype=PARTS["wall"], eager=True)
+        return pl.repeat(None, len(column), dtype=WALL, eager=True)
     pattern = ISO_BY_LENGTH[len(first)].format("T" if "T" in first else " ")
     wall = column.str.to_datetime(pattern, time_unit="us", strict=False, cache=len(first) == 10)
     return pl.select(pl.when(wall.is_between(CLOCK_ZERO, LAST_REAL_TIME)).then(wall)).to_series()
@@ -106,7 +106,7 @@ def _spelled(texts: pl.Series, account: Account) -> pl.DataFrame:
         orient="row",
     )
     seconds = pl.col("day_s") + pl.when(pl.col("clock").is_null()).then(0).otherwise("clock_s")
-    wall = pl.col(_date_order(days, account)).cast(PARTS["wall"]) + pl.duration(microseconds=(seconds * 1e6).round())
+    wall = pl.col(_date_order(days, account)).cast(WALL) + pl.duration(microseconds=(seconds * 1e6).round())
     both = split.join(days, on="day", how="left").join(clocks, on="clock", how="left")
     return both.select("text", wall=wall, offset_s=pl.coalesce("offset_s", "day_offset_s"))
 

@@ -76,7 +76,7 @@ def _fill_workbook(sheets: Mapping[str, pl.DataFrame], stream: IO[bytes]) -> Non
                 sheet.write_string(0, index, column.name, bold)
                 # `write` would make formulas and links of users' text.
                 put = sheet.write_string if column.dtype == pl.String else sheet.write
-                style = formats.get(column.dtype.base_type())  # type: ignore[call-overload]
+                style = formats.get(column.dtype.base_type())
                 for row, value in enumerate(column.to_list(), 1):
                     if value is not None:
                         put(row, index, value, style)
