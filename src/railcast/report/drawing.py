@@ -1,6 +1,5 @@
 """Making a chart ready to draw: its frames as data, its words in one language, and the house style."""
 
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -51,14 +50,6 @@ def save_picture(chart: Chart, path: str | Path, lang: Language = "en") -> None:
     )
     with replacing(path) as stream:
         stream.write(content)
-
-
-@cache
-def vega_script() -> str:
-    """Vega, Vega-Lite and `vegaEmbed` as one script that needs no network."""
-    import vl_convert
-
-    return vl_convert.javascript_bundle().replace("</script", "<\\/script")  # type: ignore[call-arg]
 
 
 def _plain(node: Any, lang: Language) -> Any:

@@ -11,7 +11,8 @@ from railcast import __version__
 from railcast.language import Language, Text, heading, say
 from railcast.report.cells import written
 from railcast.report.content import Report, View
-from railcast.report.drawing import ready, vega_script
+from railcast.report.drawing import ready
+from railcast.report.vega import vega_script
 
 PHRASES = {
     "simulated": Text("Simulated data: nothing on this page describes a real railway."),
