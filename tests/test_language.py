@@ -10,7 +10,8 @@ from railcast.errors import InputError
 from railcast.language import Text, catalogue, say
 
 SOURCE = Path(railcast.__file__).parent
-SPEAKERS = {"Text", "notify", "note", "error", "InputError", "ModelError", "SetupError", "RailcastError"}
+SPEAKERS = {"Text", "notify", "note", "error"}
+SPEAKERS |= {"InputError", "ModelError", "SetupError", "RailcastError", "DatabaseError"}
 
 
 def templates(path):

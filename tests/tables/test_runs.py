@@ -128,3 +128,8 @@ def test_clock_times_give_back_the_delays(start, steps):
     table = runs(*rows)
     assert delays(table) == [late for _, late in steps]
     assert (table.frame["planned_arrival"] - datetime(2025, 5, 5)).dt.total_minutes().to_list() == planned
+
+
+def test_a_timetable_alone_is_zoned_throughout():
+    table = runs("2025-05-05,7,A,10:00", header="date,train,station,planned_arrival", timezone="Asia/Shanghai")
+    assert table.frame["actual_departure"].dtype == pl.Datetime("us", "Asia/Shanghai")

@@ -67,7 +67,8 @@ def read(source: Source, schema: Schema, *, timezone: str | None = None, quiet: 
             frame = account.set_aside(frame, pl.col(column.name).is_null(), Text("no {column}", column=column.name))
     if schema.anchor and frame.height:
         frame = schema.anchor(frame, account)
-    frame = _zoned(frame, [name for name, kind in (kinds | further).items() if kind == "time"], account)
+    times = [column.name for column in schema.columns if column.kind == "time"]
+    frame = _zoned(frame, [*times, *(name for name, kind in further.items() if kind == "time")], account)
     if schema.finish and frame.height:
         frame = schema.finish(frame, account)
     if frame.is_empty():
