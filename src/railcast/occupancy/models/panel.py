@@ -1,0 +1,250 @@
+"""Load factor as the demand that all trains share on a day, plus each train's own habits. Both are ridge regressions."""
+
+from dataclasses import dataclass
+from datetime import date
+from statistics import NormalDist
+
+import numpy as np
+import polars as pl
+
+from railcast.methods.calendar import calendar
+from railcast.occupancy.models.day_inputs import DayInputs
+from railcast.occupancy.models.similar import borrowed, closest
+from railcast.occupancy.versions import VERSION, recent
+from railcast.storable import storable
+
+# Expected sizes of the effects in units of the daily noise, and the days over which drift fades. They were chosen on
+# forward splits of January to September 2015 of the Chinese train days; the error is flat around them.
+SHARED_SIZES = {"level": 10, "week": 1, "holiday": 2, "named": 0.7, "festival": 3, "season": 3, "year": 2}
+SHARED_SIZES |= {"fast": 0.8, "slow": 3}
+OWN_SIZES = {
+    "level": 3,
+    "week": 0.7,
+    "holiday": 0.7,
+    "festival": 1.5,
+    "season": 0.3,
+    "year": 0.3,
+    "fast": 0.4,
+    "slow": 0.4,
+}
+SHARED_DRIFTS, OWN_DRIFTS = {"fast": 15.0, "slow": 200.0}, {"fast": 20.0, "slow": 300.0}
+OWN_KNOTS = [0, 7, 14, 28, 42, 63, 91, 130, 180, 270, 365, 500, 730]
+CURRENT_WITHIN_DAYS = 28
+# A day under a very different timetable still says a little about the train.
+LEAST_WEIGHT = 0.05
+# Evidence that the pooled figure is worth beside a train's own: in squared log capacity, and in days.
+CAPACITY_PRIOR, NOISE_PRIOR_DAYS = 0.3, 20
+LINEAR_SHARE = 0.15
+TRAINS_AT_ONCE, ROWS_AT_ONCE = 1_000, 50_000
+
+
+@storable("occupancy.scale")
+@dataclass(frozen=True)
+class Scale:
+    """From load factors to scores that are nearly normal. Loads crowd just under full; on this scale effects add up."""
+
+    loads: np.ndarray
+    scores: np.ndarray
+
+    @classmethod
+    def fit(cls, loads: np.ndarray) -> "Scale":
+        levels = np.linspace(0.005, 0.995, 41)
+        knots, index = np.unique(np.quantile(loads, levels), return_inverse=True)
+        normal = np.bincount(index, [NormalDist().inv_cdf(level) for level in levels]) / np.bincount(index)
+        spread = max(float(loads.std()), 1e-6)
+        scores = (1 - LINEAR_SHARE) * normal + LINEAR_SHARE * (knots - loads.mean()) / spread
+        # Beyond what was seen the scale runs straight on, so that a forecast can leave the range of the past.
+        far = np.array([-1e3, 1e3])
+        return cls(
+            np.sort([*knots, *(knots[[0, -1]] + far * spread / 2)]), np.sort([*scores, *(scores[[0, -1]] + far)])
+        )
+
+    def score(self, loads: np.ndarray) -> np.ndarray:
+        return np.interp(loads, self.loads, self.scores)
+
+    def load(self, scores: np.ndarray) -> np.ndarray:
+        return np.interp(scores, self.scores, self.loads).clip(0)
+
+
+@storable("occupancy.shared_demand")
+@dataclass(frozen=True)
+class SharedDemand:
+    inputs: DayInputs
+    weights: np.ndarray
+    covariance: np.ndarray
+    noise: float
+
+    @classmethod
+    def fit(cls, inputs: DayInputs, dates: pl.Series, demand: np.ndarray) -> "SharedDemand":
+        x = inputs.matrix(dates)
+        covariance = np.linalg.inv(x.T @ x + np.eye(x.shape[1]))
+        weights = covariance @ (x.T @ demand)
+        return cls(inputs, weights, covariance, float(demand @ (demand - x @ weights)) / len(demand))
+
+    def forecast(self, dates: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+        """Each date's expected demand, and the variance of that expectation."""
+        x = self.inputs.matrix(dates)
+        doubt = ((x @ self.covariance) * x).sum(axis=1) + self.inputs.unseen_variance(dates)
+        return x @ self.weights, self.noise * doubt
+
+
+@storable("occupancy.panel")
+@dataclass(frozen=True)
+class Panel:
+    """`trains` has a row per service: its latest version, `days`, `noise` (a variance), `log_capacity` (its mean) and
+    `capacity_slope`. `habits` and `capacity_habits` have a row of coefficients of `inputs` for each. `current` lists
+    each service's recent versions. `stranger_variance` is how far a train's level lies from that of similar ones.
+    """
+
+    scale: Scale
+    shared: SharedDemand
+    inputs: DayInputs
+    trains: pl.DataFrame
+    current: pl.DataFrame
+    habits: np.ndarray
+    capacity_habits: np.ndarray
+    stranger_variance: float
+
+    def forecast(self, days: pl.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each row, on the scale: the expected score, its daily noise, and the variance that drift adds."""
+        dates, day = _distinct_dates(days)
+        versions, version = _distinct_versions(days)
+        versions, habits, capacity_habits = self._of(versions)
+        x, (demand, doubt) = self.inputs.matrix(dates), self.shared.forecast(dates)
+        own = versions.select("noise", "stranger", "log_capacity", "capacity_slope").to_numpy()[version]
+        noise, stranger, usual_capacity, slope = own.T
+        surplus = np.nan_to_num(_log_capacity(days) - usual_capacity - _dots(capacity_habits, version, x, day))
+        expected = demand[day] + _dots(habits, version, x, day) + slope * surplus
+        drift = doubt[day] + noise * self.inputs.unseen_variance(dates)[day]
+        return expected, noise + self.shared.noise + stranger * self.stranger_variance, drift
+
+    def _of(self, versions: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray, np.ndarray]:
+        """Each version's facts and habits: those of similar trains, and as much of its own as survives the change."""
+        match = closest(versions, self.current)
+        facts = versions.select("service").join(
+            self.trains.with_row_index(), on="service", how="left", maintain_order="left"
+        )
+        train, kept = facts["index"].fill_null(0).to_numpy(), match["continuity"].to_numpy()[:, None]
+        habits = self.habits[train]
+        before = self.current[match["known"].fill_null(0)]
+        changed = (
+            (before.select(versions.columns) != versions).select(pl.any_horizontal(pl.all())).to_series().to_numpy()
+        )
+        alike_now, alike_before = (borrowed(v.filter(changed), self.trains, self.habits) for v in (versions, before))
+        if self.trains.height > 1:
+            habits[changed] = alike_now + kept[changed] * (habits[changed] - alike_before)
+        facts = facts.with_columns(
+            pl.col("noise").fill_null(self.trains["noise"].mean()),
+            pl.col("capacity_slope").fill_null(0),
+            stranger=1 - match["continuity"] * (facts["days"] / (facts["days"] + 1)).fill_null(0),
+        )
+        return facts, habits, self.capacity_habits[train]
+
+
+def fit_panel(days: pl.DataFrame, country: str | None, drift: float = 1.0, season: float = 1.0) -> Panel:
+    """`days` are in order of date. `drift` and `season` multiply the expected sizes of those effects."""
+    dates, day = _distinct_dates(days)
+    train = (days["service"].rank("dense") - 1).to_numpy()
+    trains = days.group_by("service").agg(pl.col(VERSION).last(), days=pl.len()).sort("service")
+    current = _distinct_versions(recent(days.select("date", "service", *VERSION), CURRENT_WITHIN_DAYS))[0]
+    versions, version = _distinct_versions(days)
+    weight = closest(versions, current)["continuity"].clip(LEAST_WEIGHT).to_numpy()[version]
+
+    scale = Scale.fit(days["load_factor"].to_numpy())
+    scores = scale.score(days["load_factor"].to_numpy())
+    demand = shared_by_day(scores, version, day)
+    shared_inputs, inputs = _day_inputs(
+        dates, country, {"fast": drift, "slow": drift, "season": season, "year": season}
+    )
+
+    capacity = _log_capacity(days)
+    seated = ~np.isnan(capacity)
+    usual_capacity = np.bincount(train, np.nan_to_num(capacity)) / np.maximum(np.bincount(train, seated), 1)
+    outcomes = np.stack([scores - demand[day], np.nan_to_num(capacity - usual_capacity[train])])
+    x = inputs.matrix(dates)
+    solved, pull = _ridges(x, day, train, weight, outcomes)
+    # Fitted alone, a train is drawn towards zero where its record is silent; draw it towards its like instead.
+    alike = borrowed(trains, trains, solved[0])
+    habits = solved[0] + np.einsum("tij,tj->ti", pull, alike)
+
+    misses, surplus = outcomes[0] - _dots(habits, train, x, day), outcomes[1] - _dots(solved[1], train, x, day)
+    together, spread = np.bincount(train, weight * surplus * misses), np.bincount(train, weight * surplus**2)
+    pooled_slope = together.sum() / (spread.sum() + CAPACITY_PRIOR)
+    noise = np.bincount(train, weight * misses**2) + NOISE_PRIOR_DAYS * np.average(misses**2, weights=weight)
+    trains = trains.with_columns(
+        noise=noise / (np.bincount(train, weight) + NOISE_PRIOR_DAYS),
+        log_capacity=np.where(np.bincount(train, seated) > 0, usual_capacity, np.nan),
+        capacity_slope=np.minimum((together + CAPACITY_PRIOR * pooled_slope) / (spread + CAPACITY_PRIOR), 0),
+    )
+    stranger_variance = float(np.mean(((habits - alike) @ x[-1]) ** 2)) if trains.height > 1 else 1.0
+    shared = SharedDemand.fit(shared_inputs, dates, demand)
+    return Panel(scale, shared, inputs, trains, current, habits, solved[1], stranger_variance)
+
+
+def shared_by_day(values: np.ndarray, unit: np.ndarray, day: np.ndarray, rounds: int = 10) -> np.ndarray:
+    """Each day's mean, net of the levels of the units that ran on it, so that trains coming and going do not move it."""
+    by_day = np.zeros(day.max() + 1)
+    per_unit, per_day = np.maximum(np.bincount(unit), 1), np.maximum(np.bincount(day), 1)
+    for _ in range(rounds):
+        levels = np.bincount(unit, values - by_day[day]) / per_unit
+        by_day = np.bincount(day, values - levels[unit]) / per_day
+    return by_day
+
+
+def _day_inputs(dates: pl.Series, country: str | None, factors: dict[str, float]) -> tuple[DayInputs, DayInputs]:
+    """The inputs of the shared demand, and the coarser ones of each train."""
+    last: date = dates[-1]
+    span = (last - dates[0]).days
+    names = calendar(dates, country)["holiday_name"].drop_nulls().unique().sort().to_list()
+    shared, own = (
+        {name: size * factors.get(name, 1.0) for name, size in sizes.items()} for sizes in (SHARED_SIZES, OWN_SIZES)
+    )
+    own_knots = OWN_KNOTS[: int(np.searchsorted(OWN_KNOTS, span)) + 1]
+    return (
+        DayInputs(country, last, list(range(0, span + 7, 7)), shared, SHARED_DRIFTS, names),
+        DayInputs(country, last, own_knots, own, OWN_DRIFTS, []),
+    )
+
+
+def _ridges(
+    x: np.ndarray, day: np.ndarray, train: np.ndarray, weight: np.ndarray, outcomes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every train's ridge regression of each outcome on its days' rows of `x`: the coefficients by outcome and train,
+    and each train's inverse matrix, which says how far a prior mean would pull them."""
+    width, count = x.shape[1], train.max() + 1
+    squares = (x[:, :, None] * x[:, None, :]).reshape(len(x), -1)
+    solved, inverses = np.empty((len(outcomes), count, width)), np.empty((count, width, width), np.float32)
+    for start in range(0, count, TRAINS_AT_ONCE):
+        rows, size = train // TRAINS_AT_ONCE == start // TRAINS_AT_ONCE, min(TRAINS_AT_ONCE, count - start)
+        grid = np.zeros((1 + len(outcomes), size, len(x)))
+        grid[:, train[rows] - start, day[rows]] = weight[rows] * np.vstack([np.ones(rows.sum()), outcomes[:, rows]])
+        # Trains that ran on the same days share one matrix.
+        fingerprints = grid[0] @ np.random.default_rng(0).random(len(x))
+        _, first, pattern = np.unique(fingerprints, return_index=True, return_inverse=True)
+        inverse = np.linalg.inv((grid[0, first] @ squares).reshape(-1, width, width) + np.eye(width))[pattern]
+        solved[:, start : start + size] = np.einsum("tij,otj->oti", inverse, grid[1:] @ x)
+        inverses[start : start + size] = inverse
+    return solved, inverses
+
+
+def _dots(left: np.ndarray, left_row: np.ndarray, right: np.ndarray, right_row: np.ndarray) -> np.ndarray:
+    """The dot products of the named pairs of rows."""
+    if len(left) * len(right) <= 8 * len(left_row):
+        return (left @ right.T)[left_row, right_row]
+    blocks = (slice(start, start + ROWS_AT_ONCE) for start in range(0, len(left_row), ROWS_AT_ONCE))
+    return np.concatenate([np.einsum("ij,ij->i", left[left_row[block]], right[right_row[block]]) for block in blocks])
+
+
+def _distinct_dates(days: pl.DataFrame) -> tuple[pl.Series, np.ndarray]:
+    dates = days["date"].unique().sort()
+    return dates, dates.search_sorted(days["date"]).to_numpy()
+
+
+def _distinct_versions(days: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
+    rows = days.select("service", *VERSION)
+    versions = rows.unique().sort(pl.all())
+    return versions, rows.join(versions.with_row_index(), on=rows.columns, maintain_order="left")["index"].to_numpy()
+
+
+def _log_capacity(days: pl.DataFrame) -> np.ndarray:
+    return days["capacity"].log().to_numpy() if "capacity" in days.columns else np.full(days.height, np.nan)
