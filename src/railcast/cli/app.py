@@ -17,7 +17,7 @@ from railcast.language import Language, Text, log, say, spoken_language
 
 USER_MISTAKE = 2
 # Parameters with these names are written to; any other path is read.
-OUTPUTS = ("out", "tables", "map_out")
+OUTPUTS = ("out", "tables", "map_out", "report_out")
 
 
 def _group(help: str, **more: Any) -> typer.Typer:
