@@ -1,0 +1,94 @@
+"""From a method's quantiles to a forecast that holds and can come true."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from railcast.delay.models.base import LEVELS, P50, Method, plain_spread
+from railcast.delay.outlook import Outlook
+from railcast.delay.spans import APART, pick
+from railcast.methods.quantiles import Calibration, chance_below
+from railcast.storable import storable
+
+# Intervals are calibrated for each band of minutes ahead within each band of delay.
+AHEAD_EDGES_MIN = (5, 15, 45)
+DELAY_EDGES_MIN = (1.5, 4, 15)
+GROUPS = (len(AHEAD_EDGES_MIN) + 1) * (len(DELAY_EDGES_MIN) + 1)
+SOMETIMES_MEASURED = 0.05
+
+
+def calibration_group(outlook: Outlook) -> np.ndarray:
+    ahead, late = (
+        np.searchsorted(AHEAD_EDGES_MIN, outlook.minutes_ahead),
+        np.searchsorted(DELAY_EDGES_MIN, outlook.carried),
+    )
+    return late * (len(AHEAD_EDGES_MIN) + 1) + ahead
+
+
+def modelled(outlook: Outlook) -> np.ndarray:
+    """The rows that a method answers. It has learned from measured events only, so it would hold a train to "not
+    before now" at a point that the train may well have passed unseen."""
+    return outlook.usually_measured | ((outlook.share >= SOMETIMES_MEASURED) & (outlook.overdue < outlook.last_delay))
+
+
+@storable("delay.forecaster")
+@dataclass(frozen=True)
+class Forecaster:
+    """`resolution_s` is the step in which actual times are recorded. `leaves_early` tells of departures from stops."""
+
+    method: Method
+    calibration: Calibration
+    resolution_s: int
+    leaves_early: bool
+
+    def quantiles(self, outlook: Outlook) -> np.ndarray:
+        """Rows × LEVELS of delay in minutes, for every row of the outlook."""
+        answered = np.ones(len(outlook.event), dtype=bool) if self.method.baseline else modelled(outlook)
+        rows, delay = np.flatnonzero(answered), np.zeros((len(answered), len(LEVELS)))
+        if len(rows):
+            raw = self.method.quantiles(self.method.inputs(outlook, rows))
+            delay[rows] = self.calibration.apply(raw, calibration_group(outlook)[rows])
+        if self.method.baseline:
+            return _in_order(outlook, delay)
+        # The median of a time that is recorded in steps is one of those steps.
+        middle = self._on_clock(outlook, delay[:, P50], np.rint)[:, None]
+        delay = np.hstack([np.minimum(delay[:, :P50], middle), middle, np.maximum(delay[:, P50 + 1 :], middle)])
+        now = np.where(answered, self._on_clock(outlook, outlook.overdue, np.ceil), -np.inf)
+        delay = np.maximum(delay, now[:, None])
+        delay[~answered] = self._between(outlook, delay, answered)
+        last_report = pick(outlook.events.actual, outlook.questions.last, 0)[outlook.question]
+        return _in_order(
+            outlook, np.maximum(delay, (last_report - outlook.events.planned[outlook.event])[:, None] / 60)
+        )
+
+    def chance_by(self, quantiles: np.ndarray, planned: np.ndarray, deadline: np.ndarray) -> np.ndarray:
+        """The chance that each event is recorded no later than its deadline. Times are in seconds."""
+        last_step = np.floor(deadline / self.resolution_s) * self.resolution_s
+        return chance_below(quantiles, LEVELS, (last_step + self.resolution_s / 2 - planned) / 60)
+
+    def _on_clock(self, outlook: Outlook, delay: np.ndarray, rounding: np.ufunc) -> np.ndarray:
+        offset = outlook.events.planned[outlook.event] % self.resolution_s
+        return (rounding((delay * 60 + offset).round(4) / self.resolution_s) * self.resolution_s - offset) / 60
+
+    def _between(self, outlook: Outlook, delay: np.ndarray, answered: np.ndarray) -> np.ndarray:
+        """The other rows, in proportion between the answered ones on either side, or the last report."""
+        events, rows = outlook.events, np.flatnonzero(~answered)
+        before, after = outlook.rows.latest(answered)[rows], outlook.rows.coming(answered)[rows]
+        planned = events.planned[outlook.event]
+        start = np.maximum(outlook.questions.last, events.runs.start[outlook.questions.run])[outlook.question[rows]]
+        since = pick(planned, before, events.planned[start])
+        gone = np.maximum(planned[rows] - since, 0) / 60
+        left = np.where(before[:, None] >= 0, delay[before], outlook.last_delay[rows, None])
+        part = np.clip(gone / np.maximum((planned[after] - since) / 60, 0.01), 0, 1)[:, None]
+        filled = np.where(after[:, None] >= 0, left + part * (delay[after] - left), left + plain_spread(gone))
+        waits = (events.departs & events.stops)[outlook.event[rows]] & (not self.leaves_early)
+        return np.where(waits[:, None], np.maximum(filled, 0), filled)
+
+
+def _in_order(outlook: Outlook, delay: np.ndarray) -> np.ndarray:
+    """No level's time goes backwards along a run."""
+    planned = outlook.events.planned[outlook.event]
+    planned = (planned - planned[outlook.rows.first][outlook.question])[:, None] * 100 + outlook.question[
+        :, None
+    ] * APART
+    return (np.maximum.accumulate(planned + np.rint(delay * 6000).astype(np.int64), axis=0) - planned) / 6000

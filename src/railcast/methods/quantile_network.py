@@ -1,0 +1,153 @@
+"""A small neural network that gives many quantiles at once, trained by pinball loss in plain NumPy.
+
+Each quantile is a learned mix of some inputs in their own unit (the anchors), plus the sinh of a free output. The mix
+lets it carry large values through unbent, and the sinh lets it be fine near zero and still reach a long tail.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from railcast.storable import storable
+
+SINGLE = np.float32
+# Outputs and inputs are straight up to about these sizes, and logarithmic beyond.
+OUTPUT_BEND, INPUT_BEND = 2.0, 2.0
+OUTPUT_LIMIT, INPUT_LIMIT = 7.0, 8.0
+MIX_RATE = 0.3
+# A rare large anchor would otherwise swamp a step.
+ANCHOR_PULL_LIMIT = 10.0
+BATCH_ROWS = 512
+WARM_UP_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Training:
+    """`blur` is the step in which outcomes were recorded: they are spread over it, so that quantiles fall between."""
+
+    steps: int
+    layers: tuple[int, ...] = (128, 64)
+    rate: float = 3e-3
+    decay: float = 0.5
+    dropout: float = 0.0
+    blur: float = 0.0
+
+
+@storable("input-squashing")
+@dataclass(frozen=True)
+class Squashing:
+    """Heavy-tailed inputs on one scale. A missing value becomes the centre."""
+
+    centre: np.ndarray
+    spread: np.ndarray
+
+    @classmethod
+    def fit(cls, x: np.ndarray) -> Self:
+        bent = np.ma.masked_invalid(np.arcsinh(x[:: len(x) // 20_000 + 1] / INPUT_BEND))
+        return cls(bent.mean(axis=0).filled(0).astype(SINGLE), bent.std(axis=0).filled(0).astype(SINGLE) + SINGLE(0.03))
+
+    def apply(self, x: np.ndarray) -> np.ndarray:
+        z = np.arcsinh(x / SINGLE(INPUT_BEND))
+        z -= self.centre
+        z /= self.spread
+        z[z != z] = 0
+        return z.clip(-INPUT_LIMIT, INPUT_LIMIT, out=z)
+
+
+@storable("quantile-network")
+@dataclass(frozen=True)
+class QuantileNetwork:
+    """`weights` alternate between a layer's matrix and its bias. The last layer gives the levels, then the mix."""
+
+    weights: list[np.ndarray]
+
+    @classmethod
+    def fit(
+        cls,
+        z: np.ndarray,
+        anchors: np.ndarray,
+        y: np.ndarray,
+        rows: np.ndarray,
+        levels: Sequence[float],
+        training: Training,
+        seed: int,
+    ) -> Self:
+        """Fit on these `rows` of the squashed inputs `z`. `levels` include 0.5, which counts double."""
+        rng, level = np.random.default_rng(seed), np.array(levels, dtype=SINGLE)
+        sizes = [z.shape[1], *training.layers, len(levels) + anchors.shape[1]]
+        adam = _Adam([shape for a, b in pairwise(sizes) for shape in ((a, b), (b,))])
+        for matrix in adam.weights[:-2:2]:
+            matrix[:] = rng.standard_normal(matrix.shape) / np.sqrt(len(matrix))
+        adam.weights[-1][: len(levels)] = np.quantile(np.arcsinh(y[rows] / OUTPUT_BEND), levels)
+        network = cls(adam.weights)
+        masks = (rng.random((8 * BATCH_ROWS, z.shape[1])) >= training.dropout) / SINGLE(1 - training.dropout)
+        for step in range(training.steps):
+            batch, mask = rows[rng.integers(0, len(rows), BATCH_ROWS)], rng.integers(7 * BATCH_ROWS)
+            layers = network._layers(z.take(batch, axis=0) * masks[mask : mask + BATCH_ROWS])
+            outcome = y[batch] + (rng.random(BATCH_ROWS, dtype=SINGLE) - 0.5) * training.blur
+            network._backward(layers, _output_slope(layers[-1], anchors[batch], outcome, level), adam.slopes)
+            done = step / training.steps
+            pace = min((done + 1 / training.steps) / WARM_UP_SHARE, (1 - done) / (1 - WARM_UP_SHARE))
+            adam.step(training.rate * pace, training.decay)
+        return network
+
+    def predict(self, z: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+        """Rows × levels, in rising order."""
+        return np.sort(_quantiles(self._layers(z)[-1], anchors), axis=1)
+
+    def _layers(self, z: np.ndarray) -> list[np.ndarray]:
+        layers = [z]
+        for matrix, bias in zip(self.weights[::2], self.weights[1::2], strict=True):
+            if len(layers) > 1:
+                np.maximum(layers[-1], 0, out=layers[-1])
+            layers.append(layers[-1] @ matrix)
+            layers[-1] += bias
+        return layers
+
+    def _backward(self, layers: list[np.ndarray], slope: np.ndarray, slopes: list[np.ndarray]) -> None:
+        ones = np.ones(len(slope), dtype=SINGLE)
+        for depth in reversed(range(len(layers) - 1)):
+            np.matmul(layers[depth].T, slope, out=slopes[2 * depth])
+            np.matmul(ones, slope, out=slopes[2 * depth + 1])
+            if depth:
+                slope = slope @ self.weights[2 * depth].T
+                slope *= layers[depth] > 0
+
+
+def _quantiles(output: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+    free, mix = np.split(output, [output.shape[1] - anchors.shape[1]], axis=1)
+    mixed = MIX_RATE * np.einsum("ij,ij->i", mix, anchors)
+    return OUTPUT_BEND * np.sinh(free.clip(-OUTPUT_LIMIT, OUTPUT_LIMIT)) + mixed[:, None]
+
+
+def _output_slope(output: np.ndarray, anchors: np.ndarray, y: np.ndarray, level: np.ndarray) -> np.ndarray:
+    """The slope of the pinball loss, with cases far out counting by the square root of their scale and not all of it."""
+    scale = np.sqrt(np.cosh(output[:, : len(level)].clip(-OUTPUT_LIMIT, OUTPUT_LIMIT)))
+    pull = ((_quantiles(output, anchors) > y[:, None]) - level) * (level == 0.5).choose(SINGLE([1, 2]))
+    mix_pull = np.einsum("ij->i", pull / scale)[:, None] * (MIX_RATE / OUTPUT_BEND)
+    return np.hstack([pull * scale, mix_pull * anchors.clip(-ANCHOR_PULL_LIMIT, ANCHOR_PULL_LIMIT)])
+
+
+class _Adam:
+    """Adam with decoupled weight decay. `weights` and `slopes` are views of two flat arrays, so a step is few calls."""
+
+    def __init__(self, shapes: list[tuple[int, ...]]) -> None:
+        edges = np.cumsum([0, *(np.prod(shape) for shape in shapes)])
+        self.value, self.slope, self.mean, self.square = np.zeros((4, edges[-1]), dtype=SINGLE)
+        self.weights, self.slopes = (
+            [flat[a:b].reshape(shape) for (a, b), shape in zip(pairwise(edges), shapes, strict=True)]
+            for flat in (self.value, self.slope)
+        )
+        self.steps = 0
+
+    def step(self, rate: float, decay: float) -> None:
+        self.steps += 1
+        # The small terms keep a dead unit's figures from decaying into subnormal numbers, which are very slow.
+        self.mean += 0.1 * (self.slope - self.mean) + 1e-12
+        self.square += 0.01 * (self.slope * self.slope - self.square) + 1e-12
+        self.value *= 1 - rate * decay
+        unbiased = rate * (1 - 0.99**self.steps) ** 0.5 / (1 - 0.9**self.steps)
+        self.value -= unbiased * self.mean / (np.sqrt(self.square) + 1e-4)
