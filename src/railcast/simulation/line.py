@@ -1,4 +1,4 @@
-"""Simulated running records of a high-speed line. The stations are those from Wuhan to Guangzhou; all else is invented."""
+"""Simulated running records of a high-speed line. The stations are Wuhan to Guangzhou's; all else is invented."""
 
 from datetime import date, datetime, time, timedelta
 
@@ -12,8 +12,9 @@ from railcast.tables.legs import legs
 from railcast.tables.network import PLAN, PLANNED, TRAIN, Network, first_call, last_call
 
 KM = {
-    "武汉": 0, "咸宁北": 85, "赤壁北": 128, "岳阳东": 215, "汨罗东": 285, "长沙南": 362, "株洲西": 414, "衡山西": 498,
-    "衡阳东": 539, "耒阳西": 594, "郴州西": 692, "韶关": 842, "英德西": 929, "清远": 986, "广州北": 1022, "广州南": 1069,
+    "武汉": 0, "咸宁北": 85, "赤壁北": 128, "岳阳东": 215, "汨罗东": 285, "长沙南": 362,
+    "株洲西": 414, "衡山西": 498, "衡阳东": 539, "耒阳西": 594, "郴州西": 692, "韶关": 842,
+    "英德西": 929, "清远": 986, "广州北": 1022, "广州南": 1069,
 }  # fmt: skip
 HUBS = ("武汉", "长沙南", "广州南")
 CITIES = ("岳阳东", "衡阳东", "郴州西", "韶关")

@@ -31,7 +31,7 @@ def read_network(source: Source) -> Network:
     stations, sections = (_part(replace(given, columns={}), sheets, name) for name in ("stations", "sections"))
     if stations is None or sections is None:
         raise InputError(
-            "{path} holds no network. Give a folder with stations.csv and sections.csv, or a workbook with such sheets.",
+            "{path} holds no network. Give a folder with stations.csv and sections.csv, or such a workbook.",
             path=path or type(given.source).__name__,
         )
     return checked_network(stations, sections)
