@@ -11,7 +11,7 @@ from railcast.language import Text, catalogue, say
 
 SOURCE = Path(railcast.__file__).parent
 SPEAKERS = {"Text", "notify", "note", "error"}
-SPEAKERS |= {"InputError", "ModelError", "SetupError", "RailcastError", "DatabaseError"}
+SPEAKERS |= {"InputError", "ModelError", "SetupError", "RailcastError", "DatabaseError", "FeedError"}
 
 
 def templates(path):

@@ -21,6 +21,8 @@ PLACES = {
     "connections": "connections.CONNECTIONS",
     "runs": "runs.RUNS",
     "series": "series.SERIES",
+    "sections": "network.SECTIONS",
+    "stations": "network.STATIONS",
 }
 COUNTED = ("train", "station", "trip", "origin", "destination", "case", "person", "option")
 
