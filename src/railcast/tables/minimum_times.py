@@ -6,7 +6,7 @@ from railcast.language import Text
 from railcast.tables.account import ROW, Account
 from railcast.tables.schema import Column, Schema, optional
 
-KEY = ["station", "to_station", "from_stop", "to_stop"]
+MINIMUM_KEY = ["station", "to_station", "from_stop", "to_stop"]
 
 
 def _finish(frame: pl.DataFrame, account: Account) -> pl.DataFrame:
@@ -14,14 +14,14 @@ def _finish(frame: pl.DataFrame, account: Account) -> pl.DataFrame:
     frame = frame.with_columns(pl.lit(None, dtype).alias(name) for name, dtype in absent.items() if name not in frame)
     frame = account.set_aside(frame, pl.col("minimum_min") < 0, Text("a negative minimum time"))
     frame = frame.with_columns(pl.when(pl.col("to_station").is_not_null()).then(pl.col("from_stop", "to_stop")))
-    frame = frame.unique([*KEY, "minimum_min"], keep="first", maintain_order=True)
-    for row in frame.filter(~pl.struct(KEY).is_first_distinct()).head(1).iter_rows(named=True):
+    frame = frame.unique([*MINIMUM_KEY, "minimum_min"], keep="first", maintain_order=True)
+    for row in frame.filter(~pl.struct(MINIMUM_KEY).is_first_distinct()).head(1).iter_rows(named=True):
         raise account.error(
             "{station} has two different minimum times for the same thing. Keep one.",
             row=row[ROW],
             station=row["station"],
         )
-    return frame.select(*KEY, "minimum_min")
+    return frame.select(*MINIMUM_KEY, "minimum_min")
 
 
 # A row with a to_station is the running time from `station` to there, and one without is the dwell at `station`.

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from railcast.delay.recovery.timeline import Timeline
+from railcast.delay.recovery.trace import Trace
 from railcast.storable import storable
+from railcast.tables.minimum_times import MINIMUM_KEY
 
 # The paper's rule: a train is late once it is more than this behind its plan.
 LATE_MIN = 4.0
@@ -52,14 +53,22 @@ class Buffers:
         running, dwell = running.drop_nulls("minimum_min"), dwell.drop_nulls("minimum_min")
         return cls(running.sort(RUNNING), dwell.sort(SECTION), regain.sort(SECTION))
 
+    def as_table(self) -> pl.DataFrame:
+        """The minimum times in the columns of a table of official ones. A stop has the lower of its directions'."""
+        running = self.running.select(
+            "from_stop", "minimum_min", station="from_station", to_station="station", to_stop="stop"
+        )
+        dwell = self.dwell.group_by("station").agg(pl.col("minimum_min").min()).sort("station")
+        return pl.concat([running, dwell], how="diagonal").select(*MINIMUM_KEY, pl.col("minimum_min").round(3))
+
     def marks(self, runs: pl.DataFrame) -> np.ndarray:
         """TD, RB and ZC from each run's start up to every event, as an array of shape (rows, 2, 3).
 
         The middle axis is arrival, departure. Between two events of one run the three are the later event's marks
         less the earlier one's. Only planned times are used. A section or stop with no known minimum has no buffer.
         """
-        timeline = Timeline.of(runs)
-        steps = steps_of(runs, timeline).with_columns(run=timeline.run[::2])
+        trace = Trace.of(runs)
+        steps = steps_of(runs, trace).with_columns(run=trace.run[::2])
         for table, keys in ((self.running, RUNNING), (self.dwell.rename({"minimum_min": "least_dwell"}), SECTION)):
             steps = steps.join(table, on=keys, how="left", maintain_order="left")
         steps = steps.join(self.regain, on=SECTION, how="left", maintain_order="left")
@@ -74,23 +83,23 @@ class Buffers:
         gained = np.zeros((runs.height, 2, 3))
         gained[:, 1, 0], gained[:, 0, 1], gained[:, 0, 2] = dwell, running, crossing
         total = np.rint(gained * 1000).reshape(-1, 3).cumsum(axis=0)
-        return ((total - total[timeline.first_event][timeline.run]) / 1000).reshape(-1, 2, 3)
+        return ((total - total[trace.first_event][trace.run]) / 1000).reshape(-1, 2, 3)
 
 
-def steps_of(runs: pl.DataFrame, timeline: Timeline | None = None) -> pl.DataFrame:
+def steps_of(runs: pl.DataFrame, trace: Trace | None = None) -> pl.DataFrame:
     """One row per call, describing the section that leads to it and the stay there.
 
     from_station, from_stop: the call before, null at an origin. station, stop: this call.
     planned_running_min, running_min, entry_delay_min: over the section, and the delay on entering it.
     planned_dwell_min, dwell_min, arrival_delay_min: at the call, and the delay on reaching it.
-    Actual values follow `Timeline.traced_s` across unmeasured points, and are null outside a run's measured part.
+    Actual values follow `Trace.traced_s` across unmeasured points, and are null outside a run's measured part.
     """
-    timeline = timeline or Timeline.of(runs)
-    planned = np.diff(timeline.planned_s, prepend=np.nan) / 60
-    planned[timeline.first_event] = np.nan
-    delay = timeline.traced_s / 60
+    trace = trace or Trace.of(runs)
+    planned = np.diff(trace.planned_s, prepend=np.nan) / 60
+    planned[trace.first_event] = np.nan
+    delay = trace.traced_s / 60
     entry = np.concatenate([[np.nan], delay[:-1]])[: len(delay)]
-    entry[timeline.first_event] = np.nan
+    entry[trace.first_event] = np.nan
     actual = planned + delay - entry
     numbers = {
         "planned_running_min": planned[::2],

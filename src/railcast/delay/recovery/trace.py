@@ -13,7 +13,7 @@ ARRIVAL, DEPARTURE = 0, 1
 
 
 @dataclass(frozen=True)
-class Timeline:
+class Trace:
     """Event `2 * row` is that call's arrival and `2 * row + 1` its departure.
 
     A call with one planned time, such as a pass or an origin, has the same time and delay for both.
