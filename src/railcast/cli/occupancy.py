@@ -77,7 +77,7 @@ def consolidate(
     set: Annotated[Names, Option(metavar="NAME=VALUE", help="Change a setting of the tests. Repeatable.")] = None,
 ) -> None:
     """Merge timetable records that differ too little to matter. A train-days table needs no options."""
-    from railcast import occupancy
+    from railcast import occupancy, write
 
     Reporting(report_out)
     if out and not map_out:
@@ -92,7 +92,8 @@ def consolidate(
         log.info(finding)
     show_table(done.records, out)
     if map_out:
-        show_table(done.map, map_out)
+        write(done.map, map_out)
+        wrote(map_out)
     if report_out:
         report.save(report_out, spoken_language.get())
         wrote(report_out)

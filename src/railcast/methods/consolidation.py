@@ -104,10 +104,10 @@ def _swept(group: np.ndarray, value: np.ndarray, limit: np.ndarray) -> np.ndarra
     reach[point] = value + limit * (1 - ROUNDING)
     beyond = np.searchsorted(points, points - points % len(values) + np.searchsorted(values, reach))
     following = np.maximum(beyond, np.arange(1, len(points) + 1)).tolist()
-    starts, index = np.zeros(len(points), np.int64), 0
-    while index < len(points):
+    starts, index, count = bytearray(len(points)), 0, len(points)
+    while index < count:
         starts[index], index = 1, following[index]
-    return starts.cumsum()[point] - 1
+    return np.cumsum(starts, dtype=np.int64)[point] - 1
 
 
 def merge_groups(

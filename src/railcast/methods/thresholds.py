@@ -35,8 +35,10 @@ class Settings:
 class Finding:
     """Changes smaller than `threshold` do not matter. `basis` says why:
 
-    correlated, control: even the smallest changes move the outcome. differs: the first bin or test that shows an effect.
-    tested: none does, as far as the data reaches. thin: too few pairs to tell.
+    correlated, control: even the smallest changes move the outcome.
+    differs: a bin or test shows an effect from there on.
+    tested: none does, as far as the data reaches.
+    thin: there are too few pairs to tell.
     """
 
     threshold: float

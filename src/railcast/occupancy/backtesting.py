@@ -30,7 +30,7 @@ def backtest(
     settings: Overrides = None,
     holidays: str | None = None,
 ) -> Report:
-    """Fit on the days before `test_from` (by default, all but the last quarter) and forecast all the later ones at once.
+    """Fit on the days before `test_from` (by default, all but the last quarter) and forecast the rest at once.
 
     Tables: scores, by_week (weeks ahead), by_class, overfull, nearly_empty, and forecasts with every prediction.
     """

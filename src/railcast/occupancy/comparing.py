@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from railcast.language import Text, log
+from railcast.language import Text, log, notify
 from railcast.occupancy.gathering import gather
 from railcast.occupancy.limits import Given, Limits, classes_of, find_limits
 from railcast.occupancy.model import DECIMALS, OccupancyModel, load
@@ -43,13 +43,15 @@ def changes(
     fitted = model if model is None or isinstance(model, OccupancyModel) else load(model)
     before, after = read_side(old, old_date, latest=True), read_side(new, new_date, latest=False)
     rows = _judged(_matched(before.versions(), after.versions()), _limits(before, after, thresholds, preset))
+    if rows["change"].is_in(["added", "removed"]).all():
+        notify("No train number is in both timetables. In a feed with no trip_short_name, the trip_id stands for it.")
     if fitted is not None:
         rows = _with_loads(rows, before, after, fitted)
     counts = {name: (rows["change"] == name).sum() for name in CHANGES}
     log.info(
         Text(
-            "{added:,} added, {removed:,} removed, {stops:,} with changed stops, {retimed:,} retimed, {same:,} the same. "
-            "Material changes: {material:,}.",
+            "{added:,} added, {removed:,} removed, {stops:,} with changed stops, {retimed:,} retimed, "
+            "{same:,} the same. Material changes: {material:,}.",
             stops=counts.pop("stops changed"),
             material=rows["material"].sum(),
             **counts,
@@ -67,8 +69,8 @@ def changes(
         shift_min("arrival_old", "arrival").alias("arrival_shift_min"),
         pl.col("stops_old").alias("old_stops"),
         pl.col("stops").alias("new_stops"),
-        pl.format("{} – {}", "origin_old", "destination_old").alias("old_route"),
-        pl.format("{} – {}", "origin", "destination").alias("new_route"),
+        pl.format("{} > {}", "origin_old", "destination_old").alias("old_route"),
+        pl.format("{} > {}", "origin", "destination").alias("new_route"),
         "^.*load_factor.*$",
     )
     return labelled(shown, before.simulated or after.simulated or (fitted is not None and fitted.about.simulated))
@@ -90,7 +92,7 @@ def _limits(before: Side, after: Side, given: Given, preset: str | None) -> Limi
     log.info(
         Text("Thresholds: {thresholds}.", thresholds=told.to_series().str.replace("=inf$", "=any").head(20).to_list())
     )
-    if (limits.tables["thresholds"]["basis"] == "thin").any():
+    if (limits.tables["thresholds"]["threshold_basis"] == "thin").any():
         log.info(Text("Where the data is too thin for a threshold, every change counts. Add --preset or --threshold."))
     return limits
 
@@ -131,7 +133,9 @@ def _matched(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(change=change, retimed=moved)
     rows = rows.sort(~same, "rerouted", pl.col("shift_min").abs(), _differs("stops"), maintain_order=True)
     rows = rows.filter(pl.struct("service", "version").is_first_distinct())
-    return rows.filter(~same | (same.all().over("service") & pl.col("service").is_first_distinct()))
+    # A train that is new, or the same throughout, has one row, for its first version.
+    rows, once = rows.sort("version"), pl.col("change").is_in(["same", "added"])
+    return rows.filter(~once | (once.all().over("service") & pl.col("service").is_first_distinct()))
 
 
 def _judged(rows: pl.DataFrame, limits: Limits) -> pl.DataFrame:

@@ -36,8 +36,8 @@ class Consolidation:
 
     @property
     def thresholds(self) -> pl.DataFrame:
-        """A row per class and attribute: the `threshold` below which a change is merged, its `basis`, and for one
-        that was found, the `pairs` behind it and the `correlation` in the first bin."""
+        """A row per class and attribute: the `threshold` below which a change is merged, its `threshold_basis`, and
+        for one that was found, the `pairs` behind it and the `correlation` in the first bin."""
         return self.limits.tables["thresholds"]
 
     def report(self) -> "Report":

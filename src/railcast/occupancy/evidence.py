@@ -12,6 +12,14 @@ if TYPE_CHECKING:
     from railcast.occupancy.consolidating import Consolidation
 
 MOST_TOLD, MOST_ROWS = 12, 120
+# Our own names for classes and attributes, in words. The user's stay as they are.
+WORDS = {
+    "emu": Text("multiple units"),
+    "conventional": Text("conventional trains"),
+    "all": Text("all trains"),
+    "departure": Text("departure time"),
+    "stops": Text("number of stops"),
+}
 
 
 def evidence_report(done: "Consolidation") -> Report:
@@ -31,7 +39,7 @@ def evidence_report(done: "Consolidation") -> Report:
     findings += [
         Text(
             "{kind}: unchanged trains moved too, by {effect:+.3g}. That is taken off before testing.",
-            kind=row["class"],
+            kind=_word(row["class"]),
             effect=row["effect"],
         )
         for row in tables["control"].filter(pl.col("p_value") < alpha).head(MOST_TOLD).iter_rows(named=True)
@@ -66,16 +74,20 @@ def threshold_findings(thresholds: pl.DataFrame, clocks: set[str]) -> list[str]:
     return [
         Text(
             "{kind}, {attribute}: {finding}",
-            kind=row["class"],
-            attribute=row["attribute"],
+            kind=_word(row["class"]),
+            attribute=_word(row["attribute"]),
             finding=_finding(row, clocks),
         )
         for row in thresholds.head(MOST_TOLD).iter_rows(named=True)
     ]
 
 
+def _word(name: str) -> str:
+    return WORDS.get(name, name)
+
+
 def _finding(row: dict[str, Any], clocks: set[str]) -> Text:
-    limit, basis = row["threshold"], row["basis"]
+    limit, basis = row["threshold"], row["threshold_basis"]
     size = Text("{minutes:g} min", minutes=limit) if row["attribute"] in clocks else f"{limit:g}"
     if basis == "thin":
         return Text(
@@ -134,7 +146,7 @@ def _effects(bins: pl.DataFrame) -> Chart:
     point = charts.channel(data, "effect", title=Text("effect on the outcome"))
     return charts.chart(
         data,
-        Text("{kind}, {attribute}", kind=bins["class"][0], attribute=bins["attribute"][0]),
+        Text("{kind}, {attribute}", kind=_word(bins["class"][0]), attribute=_word(bins["attribute"][0])),
         charts.rule(y=0),
         charts.layer(
             data, {"type": "rule", "strokeWidth": 2}, x="change_size", y=low, y2={"field": "effect_high"}, color=colour

@@ -15,7 +15,7 @@ PLAN_FROM = date(2026, 1, 1)
 
 def demo(folder: str | Path) -> Demo:
     """Leave train-days.csv, plan.csv, records.csv and occupancy.model in the folder, and forecast the plan."""
-    days = train_days(trains=100, days=731 + 90, start=date(2024, 1, 1))
+    days = train_days(trains=100, days=731 + 90, start=date(2024, 1, 1), seed=1)
     # The plan has two trains that have never run, and lacks one that has.
     newcomers, withdrawn = pl.col("train").is_in(["G199", "K200"]), pl.col("train") == "K102"
     history = days.filter(pl.col("date") < PLAN_FROM, ~newcomers)

@@ -35,8 +35,8 @@ def read_days(source: Source, totals: Mapping[str, str] | None = None) -> Record
 
 
 def gather(days: pl.DataFrame, simulated: bool = False, further: Mapping[str, Total] | None = None) -> Records:
-    """Columns: train, the version, first_date, last_date, days, and as the table allows: arrival, seats (capacity summed
-    over the days), load_factor (weighted by seats), passengers and revenue."""
+    """Columns: train, the version, first_date, last_date, days, and as the table allows: arrival, seats (capacity
+    summed over the days), load_factor (weighted by seats), passengers and revenue."""
     days = with_spell(days).with_columns(first_date="date", last_date="date", days=pl.lit(1, pl.Int64))
     totals = {"first_date": Total("min"), "last_date": Total("max"), "days": Total("sum")}
     weight = "days"

@@ -28,7 +28,8 @@ _BIN = _WHICH | {"bin_from": pl.Float64, "bin_to": pl.Float64, "pairs": pl.Int64
 _EFFECT = {field.name: pl.Float64 for field in fields(Effect)}
 _ANOVA = {field.name: pl.Int64 if field.name.startswith("df") else pl.Float64 for field in fields(Anova)}
 SCHEMAS: dict[str, dict[str, Any]] = {
-    "thresholds": _WHICH | {"threshold": pl.Float64, "basis": pl.String, "pairs": pl.Int64, "correlation": pl.Float64},
+    "thresholds": _WHICH
+    | {"threshold": pl.Float64, "threshold_basis": pl.String, "pairs": pl.Int64, "correlation": pl.Float64},
     "bins": _BIN | {"response": pl.Float64} | _EFFECT | {"verdict": pl.String},
     "anova": _BIN | _ANOVA,
     "control": {"class": pl.String, "pairs": pl.Int64} | _EFFECT | _ANOVA,
@@ -82,7 +83,7 @@ def find_limits(
         if finding is None:
             finding = find_threshold(pairs[name,], attribute, settings) if (name,) in pairs else Finding(0, "thin")
             which["pairs"] = sum(row["pairs"] for row in finding.bins)
-        rows["thresholds"].append(which | asdict(finding))
+        rows["thresholds"].append(which | asdict(finding) | {"threshold_basis": finding.basis})
         rows["bins"] += [which | row for row in finding.bins]
         rows["anova"] += [which | row for row in finding.tests]
     controls = {name: check_control(pairs[name,], settings) for name in sorted(searched) if (name,) in pairs}

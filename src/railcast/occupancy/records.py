@@ -78,13 +78,16 @@ class Records:
         assert self.outcome is not None
         # Our own names for the columns, so that none of the user's can clash with those of the pairs.
         own = {a.name: f"_{index}" for index, a in enumerate(self.attributes)}
-        place = self.frame.select(dict.fromkeys([*self.same, *filter(None, [self.order]), *own, self.outcome]).keys())
+        unit = pl.Series("_unit", ranks(self.frame.select(self.same)))
+        place = ranks(self.frame.select(unit, *filter(None, [self.order])))
+        if place.max() + 1 < len(place):
+            place = ranks(self.frame.select(pl.Series("_place", place), *own, self.outcome))
         rows = self.frame.select(
             *(pl.col(name).alias(ours) for name, ours in own.items()),
             classes.alias("class"),
-            unit=pl.Series(ranks(self.frame.select(self.same))),
+            unit=unit,
             outcome=pl.col(self.outcome),
-        )[ranks(place).argsort()]
+        )[place.argsort()]
         pairs = successive_pairs(rows, ["unit"], [replace(a, name=own[a.name]) for a in self.attributes], "outcome")
         theirs = pl.col("attribute").replace({ours: name for name, ours in own.items()})
         return pairs.select("class", theirs, "change", "before", "after")
@@ -116,7 +119,8 @@ def read_records(source: Source, layout: Layout) -> Records:
 
     table = read(source, _schema(layout, key, attributes, totals))
     origins = table.frame.select("^source_(row|file)$").with_row_index()
-    frame = table.frame.drop(*OWN_COLUMNS, strict=False)
+    leading = list(dict.fromkeys(filter(None, [*key, layout.by, layout.order, *kinds, layout.weight])))
+    frame = table.frame.select(*leading, pl.exclude(*leading, *OWN_COLUMNS))
     settled = [attribute for attribute in attributes.values() if attribute]
     if layout.weight and (frame[layout.weight] < 0).any():
         raise table.account.error("the weight {column} cannot be negative.", column=layout.weight)

@@ -51,8 +51,8 @@ def study(
     raw, resampled, merged = (by_kind[kind] for kind in ("raw", "resampled", "consolidated"))
     findings = [
         Text(
-            "Nearest neighbours are {raw:.1%} accurate on {days:,} raw records, {resampled:.1%} on {sample:,} resampled "
-            "and {merged:.1%} on {records:,} consolidated.",
+            "Nearest neighbours are {raw:.1%} accurate on {days:,} raw records, {resampled:.1%} on {sample:,} "
+            "resampled and {merged:.1%} on {records:,} consolidated.",
             raw=raw["accuracy"],
             days=raw["records"],
             resampled=resampled["accuracy"],

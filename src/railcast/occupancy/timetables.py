@@ -6,11 +6,11 @@ from datetime import date, timedelta
 import polars as pl
 
 from railcast.errors import InputError
-from railcast.language import Text, log, notify
+from railcast.language import Text, log
 from railcast.occupancy.versions import VERSION, recent, with_service
 from railcast.tables import Source, day, read
 from railcast.tables.formats.gtfs import Timetable, day_zero, feed_paths, read_timetable
-from railcast.tables.train_days import PLANNED_DAYS
+from railcast.tables.train_days import ALL_CLASSES, PLANNED_DAYS
 
 # A train of the old timetable is still running if it ran in its last four weeks; its last week shows how.
 RUNNING_DAYS, CURRENT_DAYS = 28, 7
@@ -34,7 +34,7 @@ class Side:
 
 
 def read_side(source: Source, on: date | str | None, *, latest: bool) -> Side:
-    """The timetable `on` one day. Otherwise, of a feed, an ordinary Wednesday; of a table, all or the `latest` of it."""
+    """The timetable `on` one day, or else a feed's ordinary Wednesday, and all or the `latest` of a table."""
     if feed_paths(source):
         return Side(_feed_day(read_timetable(source), on), None, simulated=False)
     table = read(source, PLANNED_DAYS)
@@ -71,9 +71,7 @@ def _feed_day(timetable: Timetable, on: date | str | None) -> pl.DataFrame:
         calls=pl.col("stop_id").str.join("\t"),
         times=both.str.join(" "),
     )
-    if timetable.feeds[-1].trips.select((pl.col("train") == pl.col("trip_id")).all()).item():
-        notify("{file}: trains are known only by trip_id. If the publisher renews those, all will seem new.", file=name)
-    runs = runs.with_columns(pl.lit("all").alias("class")).sort("date", "train", "departure", "trip_id")
+    runs = runs.with_columns(pl.lit(ALL_CLASSES).alias("class")).sort("date", "train", "departure", "trip_id")
     return with_service(runs.drop("run", "trip_id"))
 
 

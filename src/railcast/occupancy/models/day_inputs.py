@@ -1,7 +1,8 @@
 """What the default model knows about a day, as columns whose coefficients are all of about one size."""
 
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -35,7 +36,9 @@ class DayInputs:
 
     def matrix(self, dates: pl.Series) -> np.ndarray:
         """A row for each date. The first column is the level."""
-        days = _kinds_of_day(dates, self.country)
+        years = dates.dt.year().to_numpy()
+        known = _kinds_of_day(self.country, int(years.min()), int(years.max()))
+        days = known[known["date"].search_sorted(dates)]
         day_of_year = dates.dt.ordinal_day().to_numpy()
         festival = days["days_from_spring_festival"].fill_null(99).to_numpy()
         names = days["holiday_name"].fill_null("").to_numpy()
@@ -81,10 +84,10 @@ def _year_waves(day_of_year: np.ndarray) -> np.ndarray:
     return np.hstack([np.sin(angles), np.cos(angles)]) * np.tile(weights / np.linalg.norm(weights), 2)
 
 
-def _kinds_of_day(dates: pl.Series, country: str | None) -> pl.DataFrame:
+@lru_cache(maxsize=16)
+def _kinds_of_day(country: str | None, first_year: int, last_year: int) -> pl.DataFrame:
     """The calendar, with each day's place in a holiday break and `acts_as`: the weekday that travellers take it for."""
-    ends, margin = dates.sort(), timedelta(days=14)
-    days = calendar(pl.date_range(ends[0] - margin, ends[-1] + margin, eager=True), country)
+    days = calendar(pl.date_range(date(first_year - 1, 12, 1), date(last_year + 1, 1, 31), eager=True), country)
     off, festival = pl.col("day_off"), pl.col("days_from_spring_festival").abs() <= FESTIVAL_BREAK_DAYS
     in_break = off & pl.col("holiday").any().over(off.rle_id()) & ~festival.fill_null(False)
     first, last = in_break & ~off.shift(1), in_break & ~off.shift(-1)
@@ -97,7 +100,7 @@ def _kinds_of_day(dates: pl.Series, country: str | None) -> pl.DataFrame:
         .then(1)
         .otherwise(pl.col("weekday").clip(2, 4))
     )
-    kinds = days.select(
+    return days.select(
         "date",
         "holiday_name",
         "days_from_spring_festival",
@@ -110,4 +113,3 @@ def _kinds_of_day(dates: pl.Series, country: str | None) -> pl.DataFrame:
         break_last=last,
         break_after=last.shift(1),
     )
-    return dates.to_frame("date").join(kinds, on="date", how="left", maintain_order="left")

@@ -1,4 +1,4 @@
-"""Load factor as the demand that all trains share on a day, plus each train's own habits. Both are ridge regressions."""
+"""Load factor as the demand that all trains share on a day, plus each train's own habits: two ridge regressions."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -32,8 +32,8 @@ OWN_KNOTS = [0, 7, 14, 28, 42, 63, 91, 130, 180, 270, 365, 500, 730]
 CURRENT_WITHIN_DAYS = 28
 # A day under a very different timetable still says a little about the train.
 LEAST_WEIGHT = 0.05
-# Evidence that the pooled figure is worth beside a train's own: in squared log capacity, and in days.
-CAPACITY_PRIOR, NOISE_PRIOR_DAYS = 0.3, 20
+# How much the pooled figure counts beside a train's own: in days, and in days times a lever's squared change.
+NOISE_PRIOR_DAYS, LEVER_PRIORS = 20, (1.0, 0.3)
 LINEAR_SHARE = 0.15
 TRAINS_AT_ONCE, ROWS_AT_ONCE = 1_000, 50_000
 
@@ -88,12 +88,30 @@ class SharedDemand:
         return x @ self.weights, self.noise * doubt
 
 
+@storable("occupancy.levers")
+@dataclass(frozen=True)
+class Levers:
+    """What the planner sets: log capacity and log stops. Arrays are by lever and train.
+
+    A lever acts, by its `slopes`, only as far as it departs from the train's `usual` value and from its `habits` of
+    changing with the calendar: a second unit added every holiday is already in the train's holiday loads.
+    """
+
+    usual: np.ndarray
+    habits: np.ndarray
+    slopes: np.ndarray
+
+    def effect(self, days: pl.DataFrame, train: np.ndarray, x: np.ndarray, day: np.ndarray) -> np.ndarray:
+        expected = self.usual[:, train] + [_dots(habits, train, x, day) for habits in self.habits]
+        return (self.slopes[:, train] * np.nan_to_num(_levers(days) - expected)).sum(axis=0)
+
+
 @storable("occupancy.panel")
 @dataclass(frozen=True)
 class Panel:
-    """`trains` has a row per service: its latest version, `days`, `noise` (a variance), `log_capacity` (its mean) and
-    `capacity_slope`. `habits` and `capacity_habits` have a row of coefficients of `inputs` for each. `current` lists
-    each service's recent versions. `stranger_variance` is how far a train's level lies from that of similar ones.
+    """`trains` has a row per service: its latest version, `days` and `noise` (a variance). `habits` has a row of
+    coefficients of `inputs` for each. `current` lists each service's recent versions. `stranger_variance` is how far
+    a train's level lies from that of similar ones.
     """
 
     scale: Scale
@@ -102,52 +120,47 @@ class Panel:
     trains: pl.DataFrame
     current: pl.DataFrame
     habits: np.ndarray
-    capacity_habits: np.ndarray
+    levers: Levers
     stranger_variance: float
 
     def forecast(self, days: pl.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each row, on the scale: the expected score, its daily noise, and the variance that drift adds."""
         dates, day = _distinct_dates(days)
         versions, version = _distinct_versions(days)
-        versions, habits, capacity_habits = self._of(versions)
-        x, (demand, doubt) = self.inputs.matrix(dates), self.shared.forecast(dates)
-        own = versions.select("noise", "stranger", "log_capacity", "capacity_slope").to_numpy()[version]
-        noise, stranger, usual_capacity, slope = own.T
-        surplus = np.nan_to_num(_log_capacity(days) - usual_capacity - _dots(capacity_habits, version, x, day))
-        expected = demand[day] + _dots(habits, version, x, day) + slope * surplus
-        drift = doubt[day] + noise * self.inputs.unseen_variance(dates)[day]
-        return expected, noise + self.shared.noise + stranger * self.stranger_variance, drift
+        known = self.trains.with_row_index("train")
+        facts = versions.select("service").join(known, on="service", how="left", maintain_order="left")
+        train, match = facts["train"].fill_null(0).to_numpy(), closest(versions, self.current)
+        kept, ran = match["continuity"].to_numpy(), facts["days"].fill_null(0).to_numpy()
 
-    def _of(self, versions: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray, np.ndarray]:
-        """Each version's facts and habits: those of similar trains, and as much of its own as survives the change."""
-        match = closest(versions, self.current)
-        facts = versions.select("service").join(
-            self.trains.with_row_index(), on="service", how="left", maintain_order="left"
-        )
-        train, kept = facts["index"].fill_null(0).to_numpy(), match["continuity"].to_numpy()[:, None]
-        habits = self.habits[train]
-        before = self.current[match["known"].fill_null(0)]
-        changed = (
-            (before.select(versions.columns) != versions).select(pl.any_horizontal(pl.all())).to_series().to_numpy()
-        )
-        alike_now, alike_before = (borrowed(v.filter(changed), self.trains, self.habits) for v in (versions, before))
-        if self.trains.height > 1:
-            habits[changed] = alike_now + kept[changed] * (habits[changed] - alike_before)
-        facts = facts.with_columns(
-            pl.col("noise").fill_null(self.trains["noise"].mean()),
-            pl.col("capacity_slope").fill_null(0),
-            stranger=1 - match["continuity"] * (facts["days"] / (facts["days"] + 1)).fill_null(0),
-        )
-        return facts, habits, self.capacity_habits[train]
+        x, (demand, doubt) = self.inputs.matrix(dates), self.shared.forecast(dates)
+        expected = demand[day] + _dots(self._habits(versions, train, match), version, x, day)
+        expected += kept[version] * self.levers.effect(days, train[version], x, day)
+        noise = facts["noise"].fill_null(self.trains["noise"].mean()).to_numpy()
+        unknown = self.stranger_variance * (1 - kept * ran / (ran + 1))
+        drift = doubt[day] + noise[version] * self.inputs.unseen_variance(dates)[day]
+        return expected, (noise + unknown)[version] + self.shared.noise, drift
+
+    def _habits(self, versions: pl.DataFrame, train: np.ndarray, match: pl.DataFrame) -> np.ndarray:
+        """Each version's habits: those of similar trains, and as much of its own as survives the change."""
+        habits, known = self.habits[train], match["known"].fill_null(0).to_numpy()
+        # A change of stops alone is left to the levers.
+        moved = (self.current[known] != versions).select(pl.any_horizontal(pl.exclude("stops"))).to_series().to_numpy()
+        if self.trains.height > 1 and moved.any():
+            earlier, which = np.unique(known[moved], return_inverse=True)
+            now, before = (
+                borrowed(v, self.trains, self.habits) for v in (versions.filter(moved), self.current[earlier])
+            )
+            habits[moved] = now + match["continuity"].to_numpy()[moved, None] * (habits[moved] - before[which])
+        return habits
 
 
 def fit_panel(days: pl.DataFrame, country: str | None, drift: float = 1.0, season: float = 1.0) -> Panel:
     """`days` are in order of date. `drift` and `season` multiply the expected sizes of those effects."""
     dates, day = _distinct_dates(days)
-    train = (days["service"].rank("dense") - 1).to_numpy()
     trains = days.group_by("service").agg(pl.col(VERSION).last(), days=pl.len()).sort("service")
     current = _distinct_versions(recent(days.select("date", "service", *VERSION), CURRENT_WITHIN_DAYS))[0]
     versions, version = _distinct_versions(days)
+    train = versions["service"].rle_id().to_numpy().astype(int)[version]
     weight = closest(versions, current)["continuity"].clip(LEAST_WEIGHT).to_numpy()[version]
 
     scale = Scale.fit(days["load_factor"].to_numpy())
@@ -157,32 +170,52 @@ def fit_panel(days: pl.DataFrame, country: str | None, drift: float = 1.0, seaso
         dates, country, {"fast": drift, "slow": drift, "season": season, "year": season}
     )
 
-    capacity = _log_capacity(days)
-    seated = ~np.isnan(capacity)
-    usual_capacity = np.bincount(train, np.nan_to_num(capacity)) / np.maximum(np.bincount(train, seated), 1)
-    outcomes = np.stack([scores - demand[day], np.nan_to_num(capacity - usual_capacity[train])])
-    x = inputs.matrix(dates)
+    levers, x = _levers(days), inputs.matrix(dates)
+    usual = np.array([_mean_by(train, lever) for lever in levers])
+    outcomes = np.vstack([scores - demand[day], np.nan_to_num(levers - usual[:, train])])
     solved, pull = _ridges(x, day, train, weight, outcomes)
     # Fitted alone, a train is drawn towards zero where its record is silent; draw it towards its like instead.
     alike = borrowed(trains, trains, solved[0])
-    habits = solved[0] + np.einsum("tij,tj->ti", pull, alike)
+    solved[0] += np.einsum("tij,tj->ti", pull, alike)
+    misses, *surpluses = outcomes - [_dots(habits, train, x, day) for habits in solved]
 
-    misses, surplus = outcomes[0] - _dots(habits, train, x, day), outcomes[1] - _dots(solved[1], train, x, day)
-    together, spread = np.bincount(train, weight * surplus * misses), np.bincount(train, weight * surplus**2)
-    pooled_slope = together.sum() / (spread.sum() + CAPACITY_PRIOR)
-    noise = np.bincount(train, weight * misses**2) + NOISE_PRIOR_DAYS * np.average(misses**2, weights=weight)
-    trains = trains.with_columns(
-        noise=noise / (np.bincount(train, weight) + NOISE_PRIOR_DAYS),
-        log_capacity=np.where(np.bincount(train, seated) > 0, usual_capacity, np.nan),
-        capacity_slope=np.minimum((together + CAPACITY_PRIOR * pooled_slope) / (spread + CAPACITY_PRIOR), 0),
+    kind = trains["class"].rank("dense").to_numpy() - 1
+    slopes = np.array(
+        [
+            _pooled_ratio(
+                np.bincount(train, weight * lever * misses), np.bincount(train, weight * lever * surplus), kind, prior
+            )
+            for lever, surplus, prior in zip(outcomes[1:], surpluses, LEVER_PRIORS, strict=True)
+        ]
     )
-    stranger_variance = float(np.mean(((habits - alike) @ x[-1]) ** 2)) if trains.height > 1 else 1.0
-    shared = SharedDemand.fit(shared_inputs, dates, demand)
-    return Panel(scale, shared, inputs, trains, current, habits, solved[1], stranger_variance)
+    slopes[0] = np.minimum(slopes[0], 0)  # More seats do not make a train fuller.
+    squares = np.bincount(train, weight * misses**2) + NOISE_PRIOR_DAYS * np.average(misses**2, weights=weight)
+    return Panel(
+        scale,
+        SharedDemand.fit(shared_inputs, dates, demand),
+        inputs,
+        trains.with_columns(noise=squares / (np.bincount(train, weight) + NOISE_PRIOR_DAYS)),
+        current,
+        solved[0],
+        Levers(usual, solved[1:], slopes),
+        stranger_variance=float(np.mean(((solved[0] - alike) @ x[-1]) ** 2)) if trains.height > 1 else 1.0,
+    )
+
+
+def _mean_by(group: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """NaN for a group with no value."""
+    counts = np.bincount(group, ~np.isnan(values))
+    return np.bincount(group, np.nan_to_num(values)) / np.where(counts > 0, counts, np.nan)
+
+
+def _pooled_ratio(above: np.ndarray, below: np.ndarray, kind: np.ndarray, prior: float) -> np.ndarray:
+    """Each train's ratio, drawn towards that of its class, which is drawn towards zero."""
+    pooled = np.bincount(kind, above) / (np.bincount(kind, below) + prior)
+    return (above + prior * pooled[kind]) / (below + prior)
 
 
 def shared_by_day(values: np.ndarray, unit: np.ndarray, day: np.ndarray, rounds: int = 10) -> np.ndarray:
-    """Each day's mean, net of the levels of the units that ran on it, so that trains coming and going do not move it."""
+    """Each day's mean, net of the levels of the units that ran, so that trains coming and going do not move it."""
     by_day = np.zeros(day.max() + 1)
     per_unit, per_day = np.maximum(np.bincount(unit), 1), np.maximum(np.bincount(day), 1)
     for _ in range(rounds):
@@ -246,5 +279,6 @@ def _distinct_versions(days: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
     return versions, rows.join(versions.with_row_index(), on=rows.columns, maintain_order="left")["index"].to_numpy()
 
 
-def _log_capacity(days: pl.DataFrame) -> np.ndarray:
-    return days["capacity"].log().to_numpy() if "capacity" in days.columns else np.full(days.height, np.nan)
+def _levers(days: pl.DataFrame) -> np.ndarray:
+    capacity = days["capacity"].to_numpy() if "capacity" in days.columns else np.full(days.height, np.nan)
+    return np.log([capacity, days["stops"].to_numpy() + 1])
