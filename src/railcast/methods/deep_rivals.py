@@ -1,6 +1,6 @@
 """A plain deep network, a 1-D convolutional network and an LSTM, over numeric fields.
 
-They take what `xdeepfm` takes, and ignore its categories. The last two read the fields as a sequence, in the order given.
+They take what `xdeepfm` takes and ignore its categories. The last two read the fields, in order, as a sequence.
 """
 
 from collections.abc import Sequence

@@ -1,0 +1,94 @@
+"""One model with its intervals, for trips that have left and for those that have not."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from railcast.freight.models.interface import Point, Recipe
+from railcast.freight.models.naive import Naive
+from railcast.freight.spread import P50, Spread, fit_spread
+from railcast.freight.usual import Usual, before_departure
+from railcast.language import notify
+from railcast.storable import storable
+
+BLOCKS = 5
+FEWEST_TRIPS = 10
+
+
+@storable("freight-forecaster")
+@dataclass(frozen=True)
+class Forecaster:
+    """`departed` counts from the actual departure. `waiting` counts from the planned one, a late start included.
+
+    `refined` says whether the spread's median improves on the model's own answer. `scores` are from held-out trips.
+    """
+
+    usual: Usual
+    point: Point
+    departed: Spread
+    waiting: Spread
+    refined: bool
+    scores: dict[str, float]
+
+    def forecast(self, trips: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
+        """For `described` trips: their inputs with the answer, `point_min`, and their minutes at `spread.LEVELS`."""
+        inputs = self.usual.inputs(trips)
+        inputs = inputs.with_columns(point_min=self.point.predict(inputs))
+        left = inputs["left_s"].is_not_null().to_numpy()
+        quantiles = np.empty((inputs.height, len(self.departed.shape)))
+        for spread, rows in ((self.departed, left), (self.waiting, ~left)):
+            if rows.any():
+                quantiles[rows] = spread.quantiles(inputs.filter(rows))
+        # No train beats the record by much, though one that has not left may yet leave early.
+        fastest = 0.9 * self.usual.fastest_share * inputs["reference_min"].to_numpy() * left
+        quantiles = np.maximum(quantiles, fastest[:, None])
+        point = quantiles[:, P50] if self.refined else np.maximum(inputs["point_min"].to_numpy(), 0)
+        return inputs.with_columns(point_min=point), quantiles
+
+
+def fit_forecaster(trips: pl.DataFrame, recipe: Recipe, settings: Any, seed: int, *, quiet: bool = False) -> Forecaster:
+    """From finished trips, `described` and in order of planned departure."""
+    block = day_blocks(trips)
+    errors = []
+    for number in np.unique(block) if recipe.refined else [block[-1]]:
+        unseen = block == number
+        usual = Usual.fit(trips.filter(~unseen))
+        inputs = usual.inputs(trips)
+        held_out = inputs.filter(unseen).with_columns(latest=number == block[-1])
+        point = recipe.fit(inputs.filter(~unseen), held_out, settings, seed)
+        both = point.predict(pl.concat([held_out, before_departure(held_out)]))
+        errors.append(held_out.with_columns(point_min=both[: held_out.height], on_time_min=both[held_out.height :]))
+    if recipe.refit:
+        usual = Usual.fit(trips)
+        inputs = usual.inputs(trips)
+        point = recipe.fit(inputs, inputs.clear(), settings, seed)
+
+    held_out, refined = pl.concat(errors), recipe.refined
+    scores = _scores(held_out)
+    if refined and scores["mae"] > scores["baseline_mae"]:
+        if not quiet:
+            notify(
+                "On these trips nothing learned beats the timetable, so the default keeps to it and adds the intervals."
+            )
+        point, refined = Naive(), False
+        held_out = held_out.with_columns(point_min="baseline_min", on_time_min="baseline_min")
+    from_plan = held_out.with_columns(point_min="on_time_min", transit_min=pl.col("transit_min") + pl.col("late_min"))
+    departed = fit_spread(held_out, shifted=not refined, rounds=settings.rounds if refined else 0, seed=seed)
+    return Forecaster(usual, point, departed, fit_spread(before_departure(from_plan), shifted=True), refined, scores)
+
+
+def day_blocks(trips: pl.DataFrame) -> np.ndarray:
+    """Each trip's block, from 0 to BLOCKS - 1. A day's trips share their weather, so days are kept whole if they can be."""
+    day = trips["date"].to_physical().to_numpy()
+    by_day = np.searchsorted(day, day) * BLOCKS // len(day)
+    even = np.bincount(by_day, minlength=BLOCKS).min() * 2 * BLOCKS >= len(day)
+    return by_day if even else np.arange(len(day)) * BLOCKS // len(day)
+
+
+def _scores(held_out: pl.DataFrame) -> dict[str, float]:
+    def mae(column: str) -> pl.Expr:
+        return (pl.col("transit_min") - pl.col(column)).abs().mean()
+
+    return held_out.select(mae=mae("point_min"), baseline_mae=mae("baseline_min"), held_out=pl.len()).row(0, named=True)
