@@ -25,7 +25,7 @@ def written(frame: pl.DataFrame, lang: Language) -> list[tuple[str, ...]]:
 def _column(column: pl.Series, lang: Language) -> list[str]:
     codes = words(column.name, lang)
     pattern = ".1%" if is_share(column.name) else f",.{_decimals(column)}f" if column.dtype.is_float() else ""
-    whole_minutes = column.dtype == pl.Datetime and not column.dt.second().any()
+    whole_minutes = column.dtype == pl.Datetime and not (column.dt.second() != 0).any()
 
     def cell(value: Any) -> str:
         if value is None or (isinstance(value, float) and math.isnan(value)):
