@@ -6,12 +6,14 @@ from importlib import import_module
 import polars as pl
 
 from railcast.errors import InputError
+from railcast.files import TABLE_SUFFIXES
 from railcast.language import Text
+from railcast.tables.blocks import FEED_SUFFIXES
 from railcast.tables.headers import NotThisTable
 from railcast.tables.reader import Table, read
 from railcast.tables.runs import EVENTS, RUN, starts_run
 from railcast.tables.schema import Schema
-from railcast.tables.source import Source
+from railcast.tables.source import Source, as_input
 
 # Tried in this order: the tables with the most telling columns come first.
 PLACES = {
@@ -24,6 +26,7 @@ PLACES = {
     "sections": "network.SECTIONS",
     "stations": "network.STATIONS",
 }
+NEARLY = 0.75
 COUNTED = ("train", "station", "trip", "origin", "destination", "case", "person", "option")
 
 
@@ -60,13 +63,25 @@ def _schema(name: str) -> Schema:
 
 
 def _read_as_any(source: Source, table: str | None) -> Table:
+    if table or _is_feed(source):
+        return read(source, _schema(table or "runs"), quiet=True)
     misses: list[NotThisTable] = []
-    for name in [table] if table else PLACES:
+    for name in PLACES:
+        # Any dates with numbers pass for a series, which must not hide that another table lacks one column.
+        if name == "series" and max(miss.likeness for miss in misses) >= NEARLY:
+            break
         try:
             return read(source, _schema(name), quiet=True)
         except NotThisTable as miss:
             misses.append(miss)
     raise max(misses, key=lambda miss: miss.likeness)
+
+
+def _is_feed(source: Source) -> bool:
+    given = as_input(source)
+    return given.on_disk and any(
+        set(FEED_SUFFIXES) & set(path.suffixes) for path in given.paths((*TABLE_SUFFIXES, *FEED_SUFFIXES))
+    )
 
 
 def _coverage(table: Table) -> list[Text]:
