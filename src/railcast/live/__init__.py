@@ -1,1 +1,17 @@
-"""Live."""
+"""Running live: the event store, the service that keeps forecasts current, and its HTTP face and board."""
+
+from typing import TYPE_CHECKING
+
+from railcast.lazy import exports
+
+if TYPE_CHECKING:
+    from railcast.live.clock import ReplayClock
+    from railcast.live.export import stored_runs
+    from railcast.live.service import Service
+    from railcast.live.web import application
+
+__all__ = ["ReplayClock", "Service", "application", "stored_runs"]
+
+__getattr__, __dir__ = exports(
+    __name__, {"ReplayClock": "clock", "Service": "service", "application": "web", "stored_runs": "export"}
+)
