@@ -1,0 +1,166 @@
+"""The default: a logit, a small network and boosted trees, each held to economic sense, weighed on held-out people."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from railcast import parallel
+from railcast.choice.cases import Cases
+from railcast.choice.inputs import Inputs, InputSettings
+from railcast.choice.models import constant
+from railcast.choice.models.features import Columns, flexible_columns, linear_columns
+from railcast.language import Text
+from railcast.methods.boosting import BoostedTrees, lightgbm
+from railcast.methods.choice_sets import ChoiceSets
+from railcast.methods.logit import fit_logit
+from railcast.methods.ranks import Ranks
+from railcast.methods.utility_network import UtilityNetwork, fit_network
+from railcast.methods.utility_trees import Grown, best_rounds, grow_trees
+from railcast.settings import setting
+from railcast.storable import storable
+
+# With fewer cases, only the logit is fitted.
+FEWEST_CASES = 100
+# The trees start from this share of the logit's utility: held to one direction, they could not undo more.
+HEAD_START = 0.5
+# The weights of the constant shares, logit, network and trees before any evidence, and how firmly they are held.
+PRIOR_WEIGHTS, PRIOR_FIRMNESS = np.array([0, 0.2, 0.4, 0.4]), 10.0
+# Bounds on memory: rows times terms while fitting, and rows at a time while predicting.
+MOST_CELLS, ROWS_PER_BLOCK = 3_000_000, 50_000
+
+
+@dataclass(frozen=True)
+class BlendSettings(InputSettings):
+    folds: int = setting(5, 3, 20)
+    rounds: int = setting(400, 1, 10_000)
+    learning_rate: float = setting(0.25, 0.001, 1)
+    leaves: int = setting(40, 2, 1_000)
+    max_cases: int = setting(50_000, 10)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Everything that the members read, made once."""
+
+    sets: ChoiceSets
+    membership: np.ndarray
+    linear: Columns
+    flexible: Columns
+    ranked: np.ndarray
+
+
+@storable("choice-blend-member")
+@dataclass(frozen=True)
+class Member:
+    """The three parts, fitted without one fold of the people."""
+
+    coefficients: np.ndarray
+    network: UtilityNetwork | None = None
+    trees: BoostedTrees | None = None
+
+    def utilities(self, rows: _Rows, used: np.ndarray, only: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """A column for each part. One that is absent or not `used` repeats the logit's."""
+        logit = network = trees = rows.linear.x[only] @ self.coefficients
+        if self.network and used[1]:
+            network = self.network.utility(rows.ranked[only], rows.membership[only])
+        if self.trees and used[2]:
+            trees = HEAD_START * logit + self.trees.predict(rows.flexible.x[only], raw_score=True)
+        return np.column_stack([logit, network, trees])
+
+
+@storable("choice-blend")
+@dataclass(frozen=True)
+class Blend:
+    """`weights` are those of the constant shares, the logit, the network and the trees. None is negative."""
+
+    constants: np.ndarray
+    term_ranks: Ranks
+    feature_ranks: Ranks
+    members: list[Member]
+    weights: np.ndarray
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        return len(self.members) - 1
+
+    def probabilities(self, inputs: Inputs, cases: Cases) -> np.ndarray:
+        return cases.sets.probabilities(self._utilities(inputs, cases).mean(axis=1))
+
+    def deviations(self, inputs: Inputs, cases: Cases) -> np.ndarray:
+        """By the jackknife: each member left out one group of people."""
+        each = np.column_stack([cases.sets.probabilities(own) for own in self._utilities(inputs, cases).T])
+        return (each - each.mean(axis=1, keepdims=True)) * np.sqrt(1 - 1 / len(self.members))
+
+    def _utilities(self, inputs: Inputs, cases: Cases) -> np.ndarray:
+        """A column for each member."""
+
+        def of_block(block: slice) -> np.ndarray:
+            part = replace(cases, frame=cases.frame[block])
+            rows = _rows(inputs, part, self.term_ranks, self.feature_ranks)[0]
+            shares = self.weights[0] * rows.membership @ self.constants
+            own = self.weights[1:]
+            return np.column_stack([shares + member.utilities(rows, own > 0) @ own for member in self.members])
+
+        blocks = cases.sets.blocks(ROWS_PER_BLOCK // cases.sets.sizes.max() + 1)
+        return np.vstack([of_block(block) for block in blocks])
+
+
+def fit(inputs: Inputs, cases: Cases, settings: BlendSettings, seed: int) -> Blend:
+    fitting_cells = MOST_CELLS * len(cases) // (cases.frame.height * (len(inputs.terms) + 1))
+    cases = cases.in_order().at_most(min(settings.max_cases, max(fitting_cells, FEWEST_CASES)), seed)
+    rows, term_ranks, feature_ranks = _rows(inputs, cases)
+    folds = cases.folds(settings.folds, seed)[cases.sets.case]
+    flexible = len(cases) >= FEWEST_CASES and bool(inputs.terms)
+    if flexible:
+        lightgbm()
+    work = partial(_fit_member, rows, cases.chosen, folds, settings if flexible else None, seed)
+    fitted = parallel.map(work, np.unique(folds).tolist(), Text("Fitting the choice model"), local=True)
+    grown = [trees for _, trees in fitted if trees]
+    members = [replace(member, trees=trees and trees.keep(best_rounds(grown))) for member, trees in fitted]
+
+    constants = constant.fit(inputs, cases, settings, seed).constants
+    held_out = np.empty((len(folds), len(PRIOR_WEIGHTS)))
+    held_out[:, 0] = rows.membership @ constants
+    for fold, member in enumerate(members):
+        held_out[folds == fold, 1:] = member.utilities(rows, np.ones(3), folds == fold)
+    firmness, positive = np.full(len(PRIOR_WEIGHTS), PRIOR_FIRMNESS), np.ones(len(PRIOR_WEIGHTS), bool)
+    weights = fit_logit(held_out, cases.chosen, cases.sets, firmness, prior=PRIOR_WEIGHTS, positive=positive)
+    return Blend(constants, term_ranks, feature_ranks, members, weights)
+
+
+def _rows(
+    inputs: Inputs, cases: Cases, term_ranks: Ranks | None = None, feature_ranks: Ranks | None = None
+) -> tuple[_Rows, Ranks, Ranks]:
+    """The rows, and the ranks that they were made with: those given, or else their own."""
+    values, membership = inputs.matrix(cases), inputs.membership(cases)
+    flexible = flexible_columns(inputs, cases, values, membership)
+    term_ranks, feature_ranks = term_ranks or Ranks.fit(values), feature_ranks or Ranks.fit(flexible.x)
+    linear = linear_columns(inputs, values, term_ranks, membership)
+    return _Rows(cases.sets, membership, linear, flexible, feature_ranks.apply(flexible.x)), term_ranks, feature_ranks
+
+
+def _fit_member(
+    rows: _Rows, chosen: np.ndarray, folds: np.ndarray, settings: BlendSettings | None, seed: int, fold: int
+) -> tuple[Member, Grown | None]:
+    """Without `settings`, the logit alone."""
+    own, linear, flexible = folds != fold, rows.linear, rows.flexible
+    sets = rows.sets.only(own)
+    x = np.asfortranarray(linear.x[own])
+    coefficients = fit_logit(x, chosen[own], sets, linear.penalty, positive=linear.direction > 0, tolerance=0.5)
+    if settings is None:
+        return Member(coefficients), None
+    network = fit_network(rows.ranked[own], rows.membership[own], chosen[own], sets, flexible.direction, seed + fold)
+    grown = grow_trees(
+        flexible.x,
+        HEAD_START * linear.x @ coefficients,
+        chosen,
+        rows.sets,
+        ~own,
+        flexible.direction,
+        rounds=settings.rounds,
+        seed=seed + fold,
+        learning_rate=settings.learning_rate,
+        num_leaves=settings.leaves,
+    )
+    return Member(coefficients, network), grown

@@ -1,0 +1,1 @@
+"""Air–rail trips from timetables, and the options that travellers passed over."""

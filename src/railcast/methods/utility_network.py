@@ -1,0 +1,79 @@
+"""A small network for an option's utility that can be held to rise or fall with chosen inputs (Sill, 1997)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from railcast.methods.choice_sets import ChoiceSets
+from railcast.storable import storable
+
+UNITS = 32
+CASES_PER_BATCH = 256
+LEARNING_RATE = 0.02
+DROPOUT = 0.1
+# Weight decay summed over the cases, so that more data is trusted more.
+DECAY = 8.0
+FEWEST_STEPS, MOST_STEPS, PASSES = 250, 1_200, 12
+
+
+@storable("utility-network")
+@dataclass(frozen=True)
+class UtilityNetwork:
+    """One tanh layer. `membership` gives each row's option, which has its own biases and output weights."""
+
+    weights: np.ndarray
+    biases: np.ndarray
+    outputs: np.ndarray
+
+    def utility(self, x: np.ndarray, membership: np.ndarray) -> np.ndarray:
+        return (np.tanh(x @ self.weights + membership @ self.biases) * (membership @ self.outputs)).sum(axis=1)
+
+
+def fit_network(
+    x: np.ndarray, membership: np.ndarray, chosen: np.ndarray, sets: ChoiceSets, direction: np.ndarray, seed: int
+) -> UtilityNetwork:
+    """Fit by Adam on unit-scale inputs. Utility never falls with an input whose `direction` is 1, nor rises at −1."""
+    random = np.random.default_rng(seed)
+    held, sign = direction != 0, direction[direction != 0, None]
+    weights = random.normal(0, 0.2, (x.shape[1], UNITS))
+    weights[held] = sign * np.abs(weights[held]) / 5
+    biases = random.normal(0, 0.5, (membership.shape[1], UNITS))
+    parts = [part.astype(np.float32) for part in (weights, biases, np.full_like(biases, 0.05))]
+    means, squares = [np.zeros_like(part) for part in parts], [np.zeros_like(part) for part in parts]
+
+    shuffled = np.argsort(random.permutation(len(sets))[sets.case], kind="stable")
+    even_size = -(-len(sets) // -(-len(sets) // CASES_PER_BATCH))
+    batches = [
+        (x[rows].astype(np.float32), membership[rows].astype(np.float32), chosen[rows], sets.only(rows))
+        for rows in (shuffled[block] for block in sets.only(shuffled).blocks(even_size))
+    ]
+    steps = min(max(PASSES * len(batches), FEWEST_STEPS), MOST_STEPS)
+    for step in range(1, steps + 1):
+        inputs, *batch = batches[step % len(batches)]
+        kept = random.random(inputs.shape, dtype=np.float32) > DROPOUT
+        slopes = _slopes(UtilityNetwork(*parts), inputs * kept / (1 - DROPOUT), *batch, DECAY / len(sets))
+        rate = LEARNING_RATE * (1 - step / steps) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
+        for part, slope, mean, square in zip(parts, slopes, means, squares, strict=True):
+            mean += 0.1 * (slope - mean)
+            square += 0.01 * (slope * slope - square)
+            part -= rate * mean / (np.sqrt(square) + 1e-8)
+        # Signed first weights under positive output weights make the whole network monotone.
+        parts[0][held] = sign * np.maximum(sign * parts[0][held], 0)
+        np.maximum(parts[2], 0, out=parts[2])
+    return UtilityNetwork(*parts)
+
+
+def _slopes(
+    network: UtilityNetwork, x: np.ndarray, membership: np.ndarray, chosen: np.ndarray, sets: ChoiceSets, decay: float
+) -> list[np.ndarray]:
+    """Of the mean log loss with weight decay, for each of the network's fields."""
+    hidden = np.tanh(x @ network.weights + membership @ network.biases)
+    outputs = membership @ network.outputs
+    miss = (sets.probabilities(np.einsum("ij,ij->i", hidden, outputs)) - chosen) / len(sets)
+    miss = miss.astype(np.float32)[:, None]
+    back = miss * outputs * (1 - hidden * hidden)
+    return [
+        x.T @ back + decay * network.weights,
+        membership.T @ back,
+        membership.T @ (miss * hidden) + decay * network.outputs,
+    ]
