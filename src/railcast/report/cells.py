@@ -24,7 +24,9 @@ def written(frame: pl.DataFrame, lang: Language) -> list[tuple[str, ...]]:
 
 def _column(column: pl.Series, lang: Language) -> list[str]:
     codes = words(column.name, lang)
-    pattern = ".1%" if is_share(column.name) else f",.{_decimals(column)}f" if column.dtype.is_float() else ""
+    decimals = _decimals(column) if column.dtype.is_float() else 0
+    pattern = ".1%" if is_share(column.name) else f",.{decimals}f"
+    spans_sizes = decimals < 2 and not is_share(column.name) and not column.name.endswith("_min")
     whole_minutes = column.dtype == pl.Datetime and not (column.dt.second() != 0).any()
 
     def cell(value: Any) -> str:
@@ -33,7 +35,9 @@ def _column(column: pl.Series, lang: Language) -> list[str]:
         if isinstance(value, bool):
             return say(Text("yes") if value else Text("no"), lang)
         if isinstance(value, float):
-            return format(value, f"z{pattern}")
+            text = format(value, f"z{pattern}")
+            # Among far larger values, a small one would round away to nothing.
+            return f"{value:.2g}" if spans_sizes and 0.001 < abs(value) < 10 ** (1 - decimals) else text
         if isinstance(value, datetime):
             return f"{value:%Y-%m-%d %H:%M}" if whole_minutes else f"{value:%Y-%m-%d %H:%M:%S}"
         if isinstance(value, int) and abs(value) >= 10_000:
