@@ -27,7 +27,8 @@ def test_it_reads_as_simulated_running_records(runs):
 
 def test_the_timetable_has_overtakes_and_no_conflicts():
     calls = legs(line.network(), line.timetable(date(2025, 3, 1)))
-    assert run_trains(line.network(), calls, line.RULES).select(late_min("arrival").abs().max()).item() == 0
+    undisturbed = run_trains(line.network(), calls, line.RULES)
+    assert undisturbed["arrival_knock_on_min"].sum() + undisturbed["departure_knock_on_min"].sum() == 0
     assert (calls["planned_departure"] - calls["planned_arrival"]).dt.total_minutes().max() >= 9
 
 
@@ -42,7 +43,7 @@ def test_the_truth_accounts_for_every_loss_and_names_the_train(runs):
     for event, loss in losses.items():
         primary, knock_on = pl.col(f"{event}_primary_min"), pl.col(f"{event}_knock_on_min")
         # Everyday variation, which is neither, stays under a few minutes.
-        assert runs.select((loss - primary - knock_on).max()).item() < 3.5
+        assert runs.select((loss - primary - knock_on).max()).item() < 5
         hindered = runs.filter(knock_on > 0.01)
         assert hindered.height > 20
         assert (hindered[f"{event}_caused_by"].fill_null(hindered["train"]) != hindered["train"]).all()

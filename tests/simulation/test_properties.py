@@ -19,7 +19,7 @@ SECOND = timedelta(seconds=1)
 
 
 def crowded_railway(seed):
-    """A random tree of mostly single track, with far more trains than it can take."""
+    """A random network of mostly single track with a ring, and too many trains, some of which turn back."""
     rng, count = np.random.default_rng(seed), 9
     names = [f"S{number}" for number in range(count)]
     stations = pl.DataFrame({"station": names, "sidings": rng.choice([0, 1, 1, 2], count), "yard_tracks": 0})
@@ -32,13 +32,15 @@ def crowded_railway(seed):
             "speed_kmh": rng.choice([60.0, 120.0], count - 1),
         }
     )
-    rows = []
-    for train in range(40):
-        calls = rng.choice(names, 2, replace=False)
+    ring = sections.head(1).with_columns(from_station=pl.lit(names[rng.integers(5)]), to_station=pl.lit(names[-1]))
+    sections, rows = pl.concat([sections, ring]), []
+    for train in range(30):
+        calls = rng.choice(names, rng.integers(2, 5), replace=False)
         leaves = datetime(2025, 3, 1) + timedelta(minutes=int(rng.integers(120)))
         of_train = int(rng.integers(1, 4)), float(rng.choice([50, 140]))
+        pace = timedelta(minutes=int(rng.integers(90)))
         for seq, station in enumerate(calls):
-            time = leaves + seq * timedelta(minutes=int(rng.integers(90)))
+            time = leaves + seq * pace
             rows.append((leaves.date(), str(train), seq, station, time, time, *of_train))
     columns = ["date", "train", "seq", "station", "planned_arrival", "planned_departure", "priority", "max_speed_kmh"]
     network = Network(stations, sections)

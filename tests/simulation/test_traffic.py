@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 import pytest
 
-from railcast.errors import InputError
 from railcast.simulation import Rules, repeat, simulate
 from railcast.simulation.freight_trains import lognormal
 from railcast.tables import RUNS, read
@@ -67,12 +66,11 @@ def test_with_no_loop_the_line_is_reserved_whole_and_priority_goes_first(build):
     assert [build.minutes(runs, name, "departure")[0] for name in ("high", "low")] == [20, 22]
 
 
-def test_a_ring_of_full_loops_is_reported_and_does_not_hang(build):
+def test_trains_do_not_fill_a_ring_so_that_none_can_move(build):
     ring = pl.DataFrame({"from": list("ABC"), "to": list("BCA"), "km": 10, "tracks": 1, "speed": 60})
     network = checked_network(pl.DataFrame({"station": list("ABC"), "sidings": 1}), ring)
     plan = build.plan(*(build.train(way, way, 0) for way in ("ABCA", "BCAB", "CABC")))
-    with pytest.raises(InputError, match="lock each other in"):
-        simulate(network, plan, CALM)
+    assert simulate(network, plan, CALM)["actual_arrival"].count() == 9
 
 
 def test_the_longer_of_two_waits_counts_and_is_capped(build):

@@ -1,4 +1,4 @@
-"""Asking a publisher's server politely: no more often than it allows, with back-off, and with keys kept out of sight."""
+"""Asking a publisher's server politely: no more often than it allows, with back-off, and showing no key."""
 
 import logging
 import os

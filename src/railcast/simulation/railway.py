@@ -72,7 +72,7 @@ class Station:
 
     def free_track(self, call: "Call", lane: Lane) -> Track | None:
         """A train that will stand takes a side track if there is one, and any other the main track."""
-        # A loop keeps one track for trains bound elsewhere. Without it, opposing trains could lock each other in.
+        # A loop keeps one track for trains bound elsewhere, so that opposing trains can always meet there.
         if self.single and self.sides and call.way and self.heading[call.way] >= self.sides:
             return None
         main = self.main(lane)

@@ -88,10 +88,11 @@ class Traffic:
     def _wait_for_stretch(self, stretch: Stretch, call: Call) -> Steps:
         if stretch.granted.triggered:
             return
+        # At a loop it waits on the siding. Elsewhere it has a main track of its own.
+        on_siding = call.station.single and call.track
         yield stretch.granted
         call.departure_caused_by = stretch.waited_for.name if stretch.waited_for else None
-        # At a loop it has waited on the siding. Elsewhere it had a main track of its own.
-        if call.station.single and call.track:
+        if on_siding:
             yield self.env.timeout(self.rules.siding_min)
 
     def _give_way(self, train: Train, index: int, way: Way) -> Steps:

@@ -16,6 +16,8 @@ from railcast.tables.formats.feed_files import named, note_tables
 
 ZONE = "Europe/Helsinki"
 MARK = b'"timeTableRows"'
+# An array, an object, a byte-order mark or gzip.
+OPENINGS = (b"[", b"{", b"\xef\xbb\xbf", b"\x1f\x8b")
 CAUSE = pl.Struct({"categoryCode": pl.String, "detailedCategoryCode": pl.String})
 ENTRY = {
     **dict.fromkeys(["stationShortCode", "type", "scheduledTime", "actualTime", "liveEstimateTime"], pl.String),
@@ -46,7 +48,7 @@ def read(account: Account) -> pl.DataFrame | None:
 
 
 def _documents(account: Account, paths: list[Path]) -> Iterator[tuple[str, bytes]]:
-    if isinstance(content := account.input.source, bytes) and content.startswith((b"[", b"{", b"\x1f\x8b")):
+    if isinstance(content := account.input.source, bytes) and content.startswith(OPENINGS):
         yield Text("the table"), file_bytes(content)
     for path in paths:
         if path.suffix.lower() != ".zip":
@@ -72,7 +74,7 @@ def _trains(content: bytes, account: Account) -> pl.DataFrame:
 
 
 def _calls(trains: pl.DataFrame) -> pl.DataFrame:
-    """A call is an arrival and the departure that follows it. Station codes cannot pair them: ring lines repeat some."""
+    """A call is an arrival and the departure that follows it. Stations cannot pair them: ring lines repeat some."""
     entries = trains.rename({"cancelled": "train_cancelled"}).with_row_index("_train")
     entries = entries.filter(pl.col("timeTableRows").list.len() > 0).explode("timeTableRows").unnest("timeTableRows")
     cause = pl.col("causes").list.first().struct

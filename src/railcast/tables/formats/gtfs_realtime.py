@@ -118,7 +118,7 @@ def _statements(calls: pl.DataFrame) -> pl.DataFrame:
 
 
 def _forecast_s(event: str, carried_s: pl.Expr) -> pl.Expr:
-    """The time stated but not measured, or else the one that follows from the delay before, if that is still to come."""
+    """The time stated but not measured, or else the one that the delay before implies, if that is still to come."""
     measured = pl.col(f"{event}_measured")
     return (
         pl.when(~measured)
