@@ -1,0 +1,1 @@
+"""The default model: local forecasts of every station, blended by weights learned across them all."""
