@@ -29,10 +29,10 @@ def figures(tables: Tables, headline_min: float) -> list[Figure]:
     limit = f"{headline_min:g}"
     labels = {
         "all_calls": Text("of calls within {limit} min", limit=limit),
-        "origin": Text("left their origin within {limit} min", limit=limit),
-        "received": Text("were received within {limit} min", limit=limit),
-        "handed_on": Text("were handed on within {limit} min", limit=limit),
-        "terminal": Text("reached their terminus within {limit} min", limit=limit),
+        "origin": Text("within {limit} min at origin", limit=limit),
+        "received": Text("within {limit} min when received", limit=limit),
+        "handed_on": Text("within {limit} min when handed on", limit=limit),
+        "terminal": Text("within {limit} min at the terminus", limit=limit),
     }
     shares = tables["punctuality"].select("point", share_column(headline_min)).drop_nulls()
     found = [Figure(f"{share:.1%}", labels[point]) for point, share in shares.iter_rows()]
@@ -42,23 +42,24 @@ def figures(tables: Tables, headline_min: float) -> list[Figure]:
     return found
 
 
-def place_name(row: dict) -> str:
-    """A section or a stop, in a sentence or beside a bar."""
-    if row.get("from_station") is None:
-        return Text("the {station} stop", station=row["station"])
-    return f"{row['from_station']} → {row['station']}"
+def _place_name(row: dict) -> str:
+    """A section or a stop, in a sentence."""
+    if row.get("from_station") is None or row.get("place_kind") == "stop":
+        return Text("the {station} stop", station=row.get("station") or row["to_station"])
+    return f"{row['from_station']} → {row['to_station']}"
 
 
 def _punctuality(tables: Tables, headline_min: float) -> Text:
     overall = tables["punctuality"].row(0, named=True)
     if overall[share_column(headline_min)] is None:
         return Text("None of the {calls:,} calls has an actual time, so their punctuality is unknown.", **overall)
+    facts = overall | {"share": overall[share_column(headline_min)], "limit": headline_min}
+    if overall["measured_calls"] == overall["calls"]:
+        return Text("{share:.1%} of the {calls:,} calls were within {limit:g} minutes of plan.", **facts)
     return Text(
         "{share:.1%} of calls were within {limit:g} minutes of plan. Of {calls:,} calls, {cancelled_calls:,} were "
         "cancelled and count as not on time; {unmeasured_calls:,} were not measured and are left out.",
-        share=overall[share_column(headline_min)],
-        limit=headline_min,
-        **overall,
+        **facts,
     )
 
 
@@ -81,7 +82,7 @@ def _worst_place(tables: Tables) -> Text | None:
     worst, best = places.row(0, named=True), places.row(-1, named=True)
     lost = Text(
         "Most time is lost at {place}: {minutes:,.0f} minutes net.",
-        place=place_name(worst),
+        place=_place_name(worst),
         minutes=worst["net_lost_min"],
     )
     if best["net_lost_min"] >= 0:
@@ -89,7 +90,7 @@ def _worst_place(tables: Tables) -> Text | None:
     return Text(
         "{lost} Most is regained at {place}: {minutes:,.0f} minutes.",
         lost=lost,
-        place=place_name(best),
+        place=_place_name(best),
         minutes=-best["net_lost_min"],
     )
 
@@ -102,8 +103,8 @@ def _knock_on(tables: Tables) -> Text | None:
     ):
         return None
     return Text(
-        "{share:.0%} of the {total_lost_min:,.0f} minutes lost were knock-on from other trains. Train {train} passed on "
-        "most: {passed_on_min:,.0f} minutes.",
+        "{share:.0%} of the {total_lost_min:,.0f} minutes lost were knock-on from other trains. Train {train} passed "
+        "on most: {passed_on_min:,.0f} minutes.",
         share=totals["knock_on_min"] / totals["total_lost_min"],
         **totals,
         **tables["knock_on_trains"].row(0, named=True),
@@ -124,12 +125,12 @@ def _cause(tables: Tables) -> Text | None:
 def _buffer(tables: Tables) -> Text | None:
     for row in tables["short_buffer"].head(1).iter_rows(named=True):
         return Text(
-            "The plan is shortest of time at {place}, where the median train needs {overrun_min:.1f} minutes more.",
-            place=place_name(row),
+            "The plan is shortest of time at {place}, which trains overrun by {overrun_min:.1f} minutes on average.",
+            place=_place_name(row),
             **row,
         )
     for row in tables["unused_buffer"].head(1).iter_rows(named=True):
         return Text(
-            "Most buffer goes unused at {place}: {unused_min:.1f} minutes per train.", place=place_name(row), **row
+            "Most buffer goes unused at {place}: {unused_min:.1f} minutes per train.", place=_place_name(row), **row
         )
     return None

@@ -17,6 +17,7 @@ BEFORE_NOW, AFTER_NOW = timedelta(hours=2), timedelta(hours=3)
 LATE_MIN, VERY_LATE_MIN = 5, 15
 COLOURS = {
     "plan": "#aab2bc",
+    "cancelled": charts.INK,
     "on_time": charts.BLUE,
     "late": charts.ORANGE,
     "very_late": "#c02a1d",
@@ -92,11 +93,17 @@ def within(points: pl.DataFrame, window: Window) -> pl.DataFrame:
 def graph_chart(points: pl.DataFrame, corridor: pl.DataFrame, window: Window, at: datetime | None) -> Chart:
     points = points.with_columns(line=pl.struct(RUN).rle_id(), step=pl.int_range(pl.len()))
     forecast = _forecast_layers(points) if "forecast_p50" in points.columns else []
-    kinds = [kind for kind in COLOURS if forecast or kind != "forecast"]
-    layers = [_planned(points), *forecast, _actual(points), *_now(at), *_names(points, window)]
+    absent = {"forecast": not forecast, "cancelled": not points["cancelled"].any()}
+    kinds = [kind for kind in COLOURS if not absent.get(kind)]
+    layers = [_planned(points), _cancelled(points), *forecast, _actual(points), *_now(at), *_names(points, window)]
     labelled = _labelled_stations(points, corridor)
     ends_ms = pl.Series(window).dt.replace_time_zone(None).dt.epoch("ms").to_list()
-    station_axis = {"values": labelled["position"].to_list(), "labelExpr": "stations[indexof(places, datum.value)]"}
+    station_axis: Chart = {
+        "values": labelled["position"].to_list(),
+        "labelExpr": "stations[indexof(places, datum.value)]",
+    }
+    # Vega drops given ticks beyond this count.
+    station_axis |= {"tickCount": 2 * labelled.height, "labelOverlap": False}
     # The first layer's guides and zoom serve them all.
     first = layers[0]["encoding"]
     first["x"] |= {"scale": {"domain": ends_ms}, "axis": {"grid": True, "format": "%H:%M", "tickCount": 12}}
@@ -152,6 +159,11 @@ def _stretches(points: pl.DataFrame, time: str, *shown: str | pl.Expr) -> pl.Dat
 def _rules(data: pl.DataFrame, tips: Sequence[str], mark: Chart, **more: Chart) -> Chart:
     ends = {"x2": {"field": "time_before"}, "y2": {"field": "position_before"}}
     return _layer(data, {"type": "rule"} | mark, ["train", "station", "time", *tips], **ends, **more)
+
+
+def _cancelled(points: pl.DataFrame) -> Chart:
+    data = _stretches(points, "planned", "cancelled", pl.lit("cancelled").alias("line_kind")).filter("cancelled")
+    return _rules(data, [], {"strokeDash": [1, 3]})
 
 
 def _actual(points: pl.DataFrame) -> Chart:

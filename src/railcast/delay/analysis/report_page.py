@@ -9,8 +9,8 @@ from railcast.language import Text
 from railcast.report import Chart, Report, Section, View, charts
 
 BARS = 15
-ROWS = 15
-OUTCOMES = {"on_time": charts.BLUE, "late": charts.ORANGE, "cancelled": charts.RED, "unmeasured": "#c3cad2"}
+ROWS = 20
+OUTCOMES = {"late": charts.ORANGE, "cancelled": charts.RED, "unmeasured": "#c3cad2"}
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 # A record shorter than this is drawn day by day, and a longer one month by month.
 DAILY_UP_TO_DAYS = 120
@@ -33,7 +33,7 @@ def page(tables: Tables, question: Question, headline_min: float) -> Report:
         findings(tables, headline_min),
         [section for section in sections if section],
         tables,
-        subtitle=Text("{parts}", parts=[span, *question.selection.described()]),
+        subtitle=question.selection.subtitle(span),
         figures=figures(tables, headline_min),
     )
 
@@ -50,19 +50,27 @@ def _when(tables: Tables, limit: float, passes: bool) -> Section:
         Text("Punctuality"),
         [
             Text(
-                "Calls at {counted} are judged on arrival, or on departure where no arrival was measured. On time means "
-                "at most {limit:g} minutes late.",
+                "Calls at {counted} are judged on arrival, or on departure where no arrival was measured. On time "
+                "means at most {limit:g} minutes late.",
                 counted=counted,
                 limit=limit,
             )
         ],
         [
             over_time,
-            charts.lines(tables["punctuality_by_hour"], "hour", share, Text("On time, by planned hour")),
-            _outcomes(tables["punctuality"], "point", share, Text("All calls, and the ends of runs")),
-            _outcomes(weekdays, "day_name", share, Text("By weekday")),
+            _by_hour(tables["punctuality_by_hour"], share),
+            _missed(tables["punctuality"], "point", share, Text("Not on time, overall and at the ends of runs")),
+            _missed(weekdays, "day_name", share, Text("Not on time, by weekday")),
         ],
-        [View("punctuality"), View("punctuality_by_month", Text("By month"), rows=36)],
+        [
+            View("punctuality"),
+            View(
+                "punctuality_by_month",
+                Text("By month"),
+                36,
+                [*tables["punctuality_by_month"].drop("measured_calls").columns],
+            ),
+        ],
     )
 
 
@@ -76,8 +84,8 @@ def _handover(tables: Tables) -> Section | None:
         Text("Delay received and handed on"),
         [
             Text(
-                "The territory takes a train over when it arrives at the first station, or starts there, and hands it on "
-                "when it arrives at the last. Trains measured at both count, and an early one counts as 0."
+                "The territory takes a train over when it arrives at the first station, or starts there, and hands it "
+                "on when it arrives at the last. Trains measured at both count, and an early one counts as 0."
             )
         ],
         [_paired(pairs, "place", ("received_min", "handed_on_min"), title)],
@@ -93,7 +101,7 @@ def _where(tables: Tables, limit: float) -> Section:
     }
     return Section(
         Text("Stations and trains"),
-        charts=[_outcomes(tables[f"punctuality_by_{key}"], key, share, title) for key, title in titles.items()],
+        charts=[_missed(tables[f"punctuality_by_{key}"], key, share, title, "calls") for key, title in titles.items()],
         views=[View(f"punctuality_by_{key}", title, ROWS) for key, title in titles.items()],
     )
 
@@ -123,7 +131,7 @@ def _time_lost(tables: Tables) -> Section | None:
     ]
     columns = ("trains", "planned_time_min", "achieved_time_min", "time_lost_min", "time_regained_min", "net_lost_min")
     views = [
-        View("sections", Text("Sections, by net time lost"), ROWS, ("from_station", "station", *columns)),
+        View("sections", Text("Sections, by net time lost"), ROWS, ("from_station", "to_station", *columns)),
         View("stops", Text("Stops, by net time lost"), ROWS, ("station", *columns)),
     ]
     views = [view for view in views if tables[view.table].height]
@@ -135,8 +143,9 @@ def _buffers(tables: Tables, official: bool) -> Section | None:
     titles = {name: title for name, title in titles.items() if tables[name].height}
     text = [
         Text(
-            "Buffer is what the quickest 5% of trains gain on their plan. It is short where the median train overruns its "
-            "plan, and unused as far as it does not go to making up lateness. Places are ranked by minutes per day."
+            "Buffer is what the quickest 5% of trains gain on their plan. It is short where trains overrun their plan "
+            "on average, with no overrun counted above 10 minutes, and unused as far as it does not go to making up "
+            "lateness. Places are ranked by minutes per day."
         ),
         *(
             [Text("Where official minimum times were given, buffer is the planned time less those.")]
@@ -179,36 +188,51 @@ def _causes(tables: Tables) -> Section | None:
 
 
 def _named(table: pl.DataFrame) -> pl.DataFrame:
-    return table.with_columns(place=pl.concat_str("from_station", "station", separator=" → ", ignore_nulls=True))
+    onward = pl.when(pl.col("from_station") != pl.col("to_station")).then("to_station")
+    return table.with_columns(place=pl.concat_str("from_station", onward, separator=" → ", ignore_nulls=True))
+
+
+def _coloured(data: pl.DataFrame, part: str, colours: dict[str, str], **channels: str | Chart) -> Chart:
+    """Bars stacked by `part`, in the order of `colours`."""
+    colour = charts.channel(data, part, title=None, scale={"domain": list(colours), "range": list(colours.values())})
+    bars = charts.layer(data, "bar", color=colour, order={"field": "rank"}, **channels)
+    bars["encoding"]["tooltip"] = [
+        tip | ({"title": " "} if tip["field"] == part else {}) for tip in charts.tooltips(data)
+    ]
+    return bars | {"data": data.with_columns(rank=pl.col(part).replace_strict(list(colours), range(len(colours))))}
 
 
 def _level_bars(data: pl.DataFrame, label: str, value: str, part: str, colours: dict[str, str], title: str) -> Chart:
-    """Level bars, stacked by `part` in the order of `colours`."""
-    data = data.with_columns(rank=pl.col(part).replace_strict({name: rank for rank, name in enumerate(colours)}))
-    bar = charts.layer(
-        data.drop("rank"),
-        "bar",
-        y=charts.channel(data, label, title=None),
-        x=value,
-        color=charts.channel(data, part, title=None, scale={"domain": list(colours), "range": list(colours.values())}),
-        order={"field": "rank"},
-    )
-    return charts.chart(data, title, bar, height=40 + 19 * data[label].n_unique())
+    bars = _coloured(data, part, colours, y=charts.channel(data, label, title=None), x=value)
+    return charts.chart(bars.pop("data"), title, bars, height=40 + 19 * data[label].n_unique())
 
 
 def _long(table: pl.DataFrame, label: str, columns: tuple[str, ...]) -> pl.DataFrame:
     return table.unpivot(columns, index=label, variable_name="time_part", value_name="minutes")
 
 
-def _outcomes(table: pl.DataFrame, label: str, share: str, title: str) -> Chart:
-    on_time = (pl.col(share).fill_null(0) * (pl.col("calls") - pl.col("unmeasured_calls"))).round()
-    counts = {"on_time": on_time, "late": pl.col("measured_calls") - on_time}
-    counts |= {"cancelled": pl.col("cancelled_calls"), "unmeasured": pl.col("unmeasured_calls")}
-    shares = table.head(BARS).select(label, **{name: count / pl.col("calls") for name, count in counts.items()})
-    data = shares.unpivot(index=label, variable_name="call_outcome", value_name="calls_share")
-    chart = _level_bars(data, label, "calls_share", "call_outcome", OUTCOMES, title)
-    chart["layer"][0]["encoding"]["x"]["scale"] = {"domain": [0, 1]}
-    return chart
+def _outcomes(table: pl.DataFrame, label: str, share: str) -> pl.DataFrame:
+    """The calls that were not on time, or not known to be, as counts and as shares."""
+    on_time = (pl.col(share).fill_null(0) * (pl.col("calls") - pl.col("unmeasured_calls"))).round().cast(pl.Int64)
+    counts = {
+        "late": pl.col("measured_calls") - on_time,
+        "cancelled": "cancelled_calls",
+        "unmeasured": "unmeasured_calls",
+    }
+    data = table.select(label, total="calls", **counts)
+    data = data.unpivot(index=[label, "total"], variable_name="call_outcome", value_name="calls")
+    return data.with_columns(calls_share=pl.col("calls") / pl.col("total")).drop("total")
+
+
+def _missed(table: pl.DataFrame, label: str, share: str, title: str, value: str = "calls_share") -> Chart:
+    return _level_bars(_outcomes(table.head(BARS), label, share), label, value, "call_outcome", OUTCOMES, title)
+
+
+def _by_hour(table: pl.DataFrame, share: str) -> Chart:
+    data = _outcomes(table, "hour", share)
+    hours = charts.channel(data, "hour", type="ordinal", scale={"domain": list(range(24))})
+    bars = _coloured(data, "call_outcome", OUTCOMES, x=hours, y="calls_share")
+    return charts.chart(bars.pop("data"), Text("Not on time, by planned hour"), bars)
 
 
 def _balance(table: pl.DataFrame, title: str) -> Chart:

@@ -10,10 +10,10 @@ from railcast.delay.recovery.trace import Trace
 PLACE = ["place_kind", "from_station", "station"]
 KINDS = pl.Enum(["section", "stop"])
 STEP_S = 6
-# Only the quick end and the middle of the spread are read, so overruns beyond this share one step.
-LONGEST_OVERRUN_S = 1800
+# A longer overrun is an incident, which no buffer is meant to cover. It counts as this much.
+LONGEST_OVERRUN_S = 600
 FEWEST_TRAINS = 10
-LEAST_BUFFER_MIN = 0.25
+LEAST_OVERRUN_MIN, LEAST_UNUSED_MIN = 0.1, 0.25
 
 
 def official_buffer_s(calls: pl.DataFrame, trace: Trace, official: pl.DataFrame, moves: pl.DataFrame) -> pl.Series:
@@ -35,7 +35,7 @@ def official_buffer_s(calls: pl.DataFrame, trace: Trace, official: pl.DataFrame,
 
 
 def count(moves: pl.DataFrame) -> dict[str, pl.DataFrame]:
-    """Sums per place, and how many trains ran there at each step of time over or under plan."""
+    """Sums per place, and how many trains gained each step of time on their plan."""
     at_stop = pl.col("row") == pl.col("from_row")
     # At a call with no planned stay, only a train that was held counts, and only for the time it lost.
     timed = ~at_stop | (pl.col("planned_s") > 0)
@@ -43,67 +43,61 @@ def count(moves: pl.DataFrame) -> dict[str, pl.DataFrame]:
         place_kind=at_stop.cast(pl.UInt8).cat.to(KINDS), timed=timed
     )
     timed = pl.col("timed")
+    # Time spent waiting for the plan to catch up is no overrun.
+    overrun = pl.min_horizontal("change_s", "lost_s", LONGEST_OVERRUN_S)
     sums = moves.select(
         *PLACE,
         *("lost_s", "regained_s"),
         trains=timed.cast(pl.Int64),
         planned_s=pl.col("planned_s") * timed,
         change_s=pl.col("change_s") * timed,
+        overrun_s=overrun * timed,
         used_s=pl.col("regained_s") * timed,
         official_s=pl.col("official_s") * timed,
         official_trains=(timed & pl.col("official_s").is_not_null()).cast(pl.Int64),
     )
-    # Time spent waiting for the plan to catch up is no overrun.
-    overrun = pl.min_horizontal("change_s", "lost_s", LONGEST_OVERRUN_S)
-    spread = moves.filter("timed").group_by(*PLACE, step=(overrun / STEP_S).round().cast(pl.Int32))
+    spread = moves.filter("timed").group_by(
+        *PLACE, step=(pl.col("change_s") / STEP_S).round().clip(None, 0).cast(pl.Int32)
+    )
     return {"place": sums.group_by(PLACE).sum(), "spread": spread.agg(trains=pl.len().cast(pl.Int64))}
 
 
 def time_use_tables(sums: pl.DataFrame, spread: pl.DataFrame, days: int) -> dict[str, pl.DataFrame]:
     """`sections` and `stops`, worst first, and the ranked lists `unused_buffer` and `short_buffer`."""
     places = _places(sums, spread).sort("net_lost_min", *PLACE, descending=[True, False, False, False])
+    places = places.rename({"station": "to_station"}).with_columns(pl.col("place_kind").cast(pl.String))
     stops = pl.col("place_kind") == "stop"
-    ranked = places.filter(pl.col("trains") >= FEWEST_TRAINS).with_columns(pl.col("place_kind").cast(pl.String))
-    short = pl.col("overrun_min") >= LEAST_BUFFER_MIN
+    ranked, short = places.filter(pl.col("trains") >= FEWEST_TRAINS), pl.col("overrun_min") >= LEAST_OVERRUN_MIN
 
     def ranking(table: pl.DataFrame, by: str, *shown: str) -> pl.DataFrame:
-        where = pl.when(~stops).then("from_station")
         daily = pl.col(by) * pl.col("trains") / days
-        table = table.select("place_kind", where, "station", "trains", *shown, by, per_day_min=daily)
+        table = table.select("place_kind", "from_station", "to_station", "trains", *shown, by, per_day_min=daily)
         return table.sort("per_day_min", descending=True, maintain_order=True)
 
     unused = ranked.with_columns(unused_min=pl.col("buffer_min") - pl.col("buffer_used_min"))
-    unused = unused.filter(~short, pl.col("unused_min") >= LEAST_BUFFER_MIN)
+    unused = unused.filter(~short, pl.col("unused_min") >= LEAST_UNUSED_MIN)
     return {
         "sections": places.filter(~stops).drop("place_kind"),
-        "stops": places.filter(stops).drop("place_kind", "from_station"),
-        "short_buffer": ranking(ranked.filter(short), "overrun_min", "planned_time_min", "achieved_time_min"),
+        "stops": places.filter(stops).drop("place_kind", "from_station").rename({"to_station": "station"}),
+        "short_buffer": ranking(ranked.filter(short), "overrun_min", "planned_time_min", "buffer_min"),
         "unused_buffer": ranking(unused, "unused_min", "planned_time_min", "buffer_min", "buffer_used_min"),
     }
 
 
 def _places(sums: pl.DataFrame, spread: pl.DataFrame) -> pl.DataFrame:
-    so_far = (pl.col("trains").cum_sum() / pl.col("trains").sum()).over(PLACE)
-    quantiles = (
-        spread.sort("step")
-        .with_columns(so_far=so_far, over_min=pl.col("step") * STEP_S / 60)
-        .group_by(PLACE)
-        .agg(
-            quickest=pl.col("over_min").filter(pl.col("so_far") >= MINIMUM_QUANTILE).min(),
-            overrun_min=pl.col("over_min").filter(pl.col("so_far") >= 0.5).min(),
-        )
-    )
+    so_far = pl.col("trains").cum_sum() / pl.col("trains").sum()
+    quickest = spread.sort("step").group_by(PLACE).agg(pl.col("step").filter(so_far >= MINIMUM_QUANTILE).min())
 
     def mean_min(seconds: pl.Expr, trains: str = "trains") -> pl.Expr:
         return pl.when(pl.col(trains) > 0).then(seconds / pl.col(trains) / 60)
 
-    estimated = pl.when(pl.col("trains") >= FEWEST_TRAINS).then((0 - pl.col("quickest")).clip(0))
-    return sums.join(quantiles, on=PLACE, how="left").select(
+    estimated = pl.when(pl.col("trains") >= FEWEST_TRAINS).then(pl.col("step").abs() * STEP_S / 60)
+    return sums.join(quickest, on=PLACE, how="left").select(
         *PLACE,
         "trains",
         planned_time_min=mean_min(pl.col("planned_s")),
         achieved_time_min=mean_min(pl.col("planned_s") + pl.col("change_s")),
-        overrun_min="overrun_min",
+        overrun_min=mean_min(pl.col("overrun_s")),
         buffer_min=pl.coalesce(mean_min(pl.col("official_s"), "official_trains"), estimated),
         buffer_used_min=mean_min(pl.col("used_s")),
         time_lost_min=pl.col("lost_s") / 60,

@@ -38,8 +38,8 @@ class Graph(Report):
         check_format(path)
         if Path(path).suffix.lower() not in PICTURES:
             return super().save(path, lang)
-        notes = [self.subtitle, *([Text("Simulated data")] if self.simulated else [])]
-        title = {"text": self.title, "subtitle": Text("{parts}", parts=notes), "fontSize": 16}
+        labelled = Text("{first} · {second}", first=self.subtitle, second=Text("Simulated data"))
+        title = {"text": self.title, "subtitle": labelled if self.simulated else self.subtitle, "fontSize": 16}
         return save_picture(self.sections[0].charts[0] | {"title": title, "padding": 14}, path, lang)
 
 

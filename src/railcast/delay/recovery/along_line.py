@@ -21,7 +21,9 @@ def line_tables(runs: pl.DataFrame, cases: pl.DataFrame, late_min: float) -> dic
     moves = moves.with_columns(calls.select("route", "along_s", "train", "run")[moves["row"]])
     at_stop = pl.col("row") == pl.col("from_row")
     return {
-        "recovery_by_section": _rates(moves.filter(~at_stop), ["from_station", "station"], late_min),
+        "recovery_by_section": _rates(moves.filter(~at_stop), ["from_station", "station"], late_min).rename(
+            {"station": "to_station"}
+        ),
         "recovery_by_station": _rates(moves.filter(at_stop, pl.col("planned_s") > 0), ["station"], late_min),
         "examples": _examples(moves, cases),
     }

@@ -5,11 +5,11 @@ import polars as pl
 from railcast.delay.events import Events
 from railcast.delay.fitting import fit
 from railcast.settings import Overrides
-from railcast.tables import RUN
+from railcast.tables import RUN, Table
 
 
 def default_forecasts(
-    past: pl.DataFrame, events: Events, test: pl.DataFrame, seed: int, settings: Overrides, holidays: str | None
+    past: Table, events: Events, test: pl.DataFrame, seed: int, settings: Overrides, holidays: str | None
 ) -> pl.DataFrame:
     """`test` with the default delay model's RT: PD less its median for the last arrival, as of the case's moment."""
     model = fit(past, seed=seed, settings=settings, holidays=holidays).having_seen(events, test["as_of"])

@@ -21,9 +21,8 @@ TOLERANCES_MIN = range(1, 11)
 def paper_split(cases: pl.DataFrame, settings: StudySettings, seed: int) -> pl.DataFrame:
     """Only trains whose delay never grew, with ZC as it turned out, split at random within each route."""
     kept = cases.filter(~pl.col("grew")).with_columns(ZC="crossed_late")
-    drawn = pl.lit(pl.Series(np.random.default_rng(seed).random(kept.height))).rank().over("route")
-    test = drawn > (pl.len().over("route") * settings.train_share).round()
-    return kept.with_columns(protocol=pl.lit(PAPER), test=test)
+    kept = kept.with_columns(protocol=pl.lit(PAPER), test=np.random.default_rng(seed).random(kept.height))
+    return kept.with_columns((pl.col("test").rank() > (pl.len() * settings.train_share).round()).over("route"))
 
 
 def honest_split(cases: pl.DataFrame, first_test_day: date | None) -> pl.DataFrame:
@@ -65,7 +64,7 @@ def _forecast(
 
 
 def scores_of(forecasts: pl.DataFrame, *by: str) -> pl.DataFrame:
-    """Per protocol, `by` and model: cases, mae, rmse, mape, largest_error_min, two shares, and `gain` on no recovery."""
+    """Per protocol, `by` and model: cases, mae, rmse, mape, gain on no recovery, two shares, largest_error_min."""
     keys = ["protocol", *by]
     forecasts = forecasts.with_columns(actual="RT", p50="forecast_RT")
     own = forecasts.group_by(*keys, "model").agg(_within(1), _within(3), largest_error_min=ERROR.abs().max())

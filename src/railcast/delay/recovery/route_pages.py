@@ -29,7 +29,7 @@ def _along_line(own: dict[str, pl.DataFrame], route: str) -> list[Section]:
         examples, "station", "delay_min", Text("Single trains' delay along the line"), "late_train", wide=True
     )
     single["layer"][0]["encoding"]["x"]["axis"] = {"labelAngle": -40, "title": None}
-    sections = own["recovery_by_section"].with_columns(place=pl.format("{} → {}", "from_station", "station"))
+    sections = own["recovery_by_section"].with_columns(place=pl.format("{} → {}", "from_station", "to_station"))
     stations = own["recovery_by_station"].with_columns(place="station")
     kinds = [
         (sections, Text("Late trains that regain time, by section"), Text("Running time, planned and achieved")),
@@ -75,8 +75,8 @@ def _variables(cases: pl.DataFrame, route: str) -> Section:
 
 def _forest(own: dict[str, pl.DataFrame], route: str, settings: StudySettings) -> Section:
     text = Text(
-        "Each training share is tried on {repeats} random splits, with forests of {trees} trees. Out-of-bag error judges "
-        "each training case by the trees that did not see it.",
+        "Each training share is tried on {repeats} random splits, with forests of {trees} trees. Out-of-bag error "
+        "judges each training case by the trees that did not see it.",
         repeats=settings.repeats,
         trees=settings.repeat_trees,
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from difflib import get_close_matches
+from functools import reduce
 from typing import Self
 
 import polars as pl
@@ -58,15 +59,16 @@ class Selection:
         check_known(Text("train"), self.trains, trains)
         check_known(Text("station"), (*self.stations, *self.between), stations)
 
-    def described(self) -> list[Text]:
-        """What was selected, beyond the dates, for the top of a page."""
+    def subtitle(self, lead: str) -> str:
+        """`lead`, then what was selected beyond the dates."""
         parts = (
             [Text("between {first} and {second}", first=self.between[0], second=self.between[1])]
             if self.between
             else []
         )
         parts += [Text("trains {names}", names=self.trains)] if self.trains else []
-        return parts + ([Text("stations {names}", names=self.stations)] if self.stations else [])
+        parts += [Text("stations {names}", names=self.stations)] if self.stations else []
+        return reduce(lambda first, second: Text("{first} · {second}", first=first, second=second), parts, lead)
 
 
 def names(given: Names) -> tuple[str, ...]:

@@ -90,7 +90,9 @@ def study(
         records, events = selection.on_days(table.frame), Events.of(table.frame)
         tests = forecasts.filter(pl.col("model") == NO_RECOVERY).partition_by("protocol")
         ours = [
-            default_forecasts(_past(records, test, material), events, test, seed, of_default, holidays)
+            default_forecasts(
+                replace(table, frame=_past(records, test, material)), events, test, seed, of_default, holidays
+            )
             for test in parallel.progress(tests, len(tests), Text("Fitting the default model"))
         ]
         forecasts = pl.concat([*ours, forecasts], how="vertical_relaxed")
@@ -105,7 +107,7 @@ def study(
     chosen = asdict(own) | {"seed": seed, "test_from": material.first_test_day, "holidays": holidays}
     chosen |= {OF_DEFAULT + name: value for name, value in of_default.items()}
     chosen |= {name: value for name, value in asdict(selection).items() if value}
-    page = study_page.page(found, own, material.first_test_day, selection.described())
+    page = study_page.page(found, own, material.first_test_day, selection)
     return replace(page, settings=chosen, simulated=table.simulated)
 
 

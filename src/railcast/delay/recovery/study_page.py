@@ -1,6 +1,5 @@
 """What the recovery study's page says: the two protocols side by side, then each busy route's own studies."""
 
-from collections.abc import Sequence
 from datetime import date
 
 import polars as pl
@@ -8,13 +7,14 @@ import polars as pl
 from railcast.delay.recovery.models import NO_RECOVERY, StudySettings
 from railcast.delay.recovery.protocols import HONEST, PAPER
 from railcast.delay.recovery.route_pages import route_sections
+from railcast.delay.recovery.selection import Selection
 from railcast.language import Text
 from railcast.report import Figure, Report, Section, View, charts
 
 Tables = dict[str, pl.DataFrame]
 
 
-def page(tables: Tables, settings: StudySettings, first_test_day: date | None, selected: Sequence[str]) -> Report:
+def page(tables: Tables, settings: StudySettings, first_test_day: date | None, selection: Selection) -> Report:
     routes = tables["importance"]["route"].unique(maintain_order=True) if "importance" in tables else []
     sections = [_protocols(tables, settings, first_test_day), *_routes(tables)]
     sections += [section for route in routes for section in route_sections(tables, route, settings)]
@@ -26,7 +26,7 @@ def page(tables: Tables, settings: StudySettings, first_test_day: date | None, s
         _findings(tables, scores),
         sections,
         tables,
-        subtitle=Text("{parts}", parts=[credit, *selected]),
+        subtitle=selection.subtitle(credit),
         figures=_figures(scores),
     )
 
@@ -79,7 +79,8 @@ def _best(honest: pl.DataFrame) -> list[str]:
         ]
     return [
         Text(
-            "On later dates the {model} model is best, off by {mae:.2f} minutes. The {ours} model is off by {error:.2f}.",
+            "On later dates the {model} model is best, off by {mae:.2f} minutes. The {ours} model is off by "
+            "{error:.2f}.",
             ours=ours["model"],
             error=ours["mae"],
             **best,
@@ -106,9 +107,9 @@ def _protocols(tables: Tables, settings: StudySettings, first_test_day: date | N
     later = Text("from {day} on", day=first_test_day) if first_test_day else Text("on the table's last quarter")
     text = [
         Text(
-            "A case is a train at the first point where it is more than {late:g} minutes late. PD is that delay; TD and "
-            "RB are the dwell and running buffer still ahead; ZC says whether the section where late trains regain most "
-            "lies ahead. The target, RT, is PD less the delay at the last station.",
+            "A case is a train at the first point where it is more than {late:g} minutes late. PD is that delay; TD "
+            "and RB are the dwell and running buffer still ahead; ZC says whether the section where late trains "
+            "regain most lies ahead. The target, RT, is PD less the delay at the last station.",
             late=settings.late_min,
         ),
         Text(
