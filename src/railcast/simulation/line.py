@@ -123,7 +123,7 @@ def _disturbed(calls: pl.DataFrame, rng: np.random.Generator) -> pl.DataFrame:
     turnround = sometimes(0.008 * pl.col("planned_departure").dt.hour() * own("train"), 8)
     dwell = boarding * (LEAST_DWELL_MIN + pl.Series(lognormal(rng, 0.3, 0.25, count)))
     driver = 0.01 * own(*TRAIN)
-    early_s = pl.Series(rng.normal(20, 25, count)).cast(pl.Int64)
+    early_s = pl.lit(pl.Series(rng.normal(20, 25, count))).cast(pl.Int64)
     return calls.with_columns(
         least_dwell_min=dwell + first_call() * pl.Series(lognormal(rng, 0.3, 0.2, count)),
         hold_min=pl.when(first_call())

@@ -22,7 +22,7 @@ def reshape(cells: pl.DataFrame, account: Account) -> pl.DataFrame:
         raise account.error(
             "a spreadsheet has rounded the rid to {value}. Use the original file.", row=row, value=value
         )
-    again = ~pl.struct("rid", "tpl", "wta", "wtp", "wtd").is_last_distinct()
+    again = ~pl.struct("rid", "tpl", "wta", "wtp", "wtd").hash().is_last_distinct()
     cells = account.set_aside(cells, again, Text("the same call stands again in a later row"))
     frame = cells.select(
         ROW,

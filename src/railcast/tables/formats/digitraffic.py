@@ -96,7 +96,7 @@ def _calls(trains: pl.DataFrame) -> pl.DataFrame:
         return pl.when(~pl.col("arrives")).then(name).when(~pl.col("starts").shift(-1)).then(pl.col(name).shift(-1))
 
     cancelled = of_arrival("cancelled").fill_null(True) & of_departure("cancelled").fill_null(True)
-    times = {}
+    times: dict[str, pl.Expr] = {}
     for event, of in (("arrival", of_arrival), ("departure", of_departure)):
         # Where a run is cut short, the half of the call that was cancelled is no longer planned.
         times[f"planned_{event}"] = pl.when(cancelled | ~of("cancelled")).then(of("scheduledTime"))
