@@ -140,8 +140,9 @@ def _delimited(text: str, account: Account, known: Collection[str]) -> pl.DataFr
     header = list(islice(reader, index + 1))[-1]
     # One more column than the header has, to catch rows that a stray separator has shifted.
     own_header = separator.join([*map(str, range(len(header))), OVERFLOW]) + "\n"
-    body = own_header + text[sum(map(len, lines[: reader.line_num])) :]
-    frame = pl.read_csv(body.encode(), separator=separator, infer_schema=False, truncate_ragged_lines=True)
+    above = len("".join(lines[: reader.line_num]).encode())
+    body = own_header.encode() + memoryview(text.encode())[above:]
+    frame = pl.read_csv(body, separator=separator, infer_schema=False, truncate_ragged_lines=True)
     if "'" in text or "=" in text:
         frame = frame.with_columns(map(_unescaped, frame))
         header = _unescaped(pl.Series(header, dtype=pl.String)).to_list()
@@ -236,7 +237,8 @@ def _numbered(frame: pl.DataFrame, first_row: int, account: Account) -> pl.DataF
     first = max(len(account.files) - 1, 0) * ROWS_PER_FILE + first_row
     text = pl.col(pl.String)
     frame = frame.drop(ROW, strict=False).with_columns(text.str.strip_chars())
-    frame = frame.with_columns(pl.when(text.str.len_bytes() > 0).then(text))
+    blank = [column.name for column in frame.select(text) if (column == "").any()]
+    frame = frame.with_columns(pl.when(pl.col(name) != "").then(pl.col(name)) for name in blank)
     frame = frame.with_columns(pl.int_range(first, first + frame.height).alias(ROW))
     if all(column.has_nulls() for column in frame.drop(ROW)):
         frame = frame.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))

@@ -42,6 +42,7 @@ def _in_travel_order(frame: pl.DataFrame) -> pl.DataFrame:
 
 def _roll_planned(frame: pl.DataFrame) -> pl.DataFrame:
     midnight = pl.col("date").cast(pl.Datetime("us"))
+    row, same_call = pl.int_range(pl.len()), pl.all_horizontal(pl.col(c) == pl.col(c).shift() for c in (*RUN, "seq"))
     frame = _in_travel_order(frame).with_columns(
         *((pl.col(name) < FIRST_REAL_TIME).alias(f"_clock_{name}") for name in PLANNED),
         *(
@@ -52,7 +53,9 @@ def _roll_planned(frame: pl.DataFrame) -> pl.DataFrame:
             for name in PLANNED
         ),
         # Two runs under one number each start from the service day.
-        _turn=pl.when(pl.col("seq").is_not_null()).then(pl.int_range(pl.len()).over(*RUN, "seq")),
+        _turn=pl.when(~pl.col("seq").has_nulls()).then(
+            row - pl.when(same_call.ne_missing(True)).then(row).forward_fill()
+        ),
     )
     run = [*RUN, "_turn"]
     before = pl.coalesce(PLANNED[::-1]).forward_fill().shift().over(run)
@@ -82,12 +85,9 @@ def _through_repeated_hour(frame: pl.DataFrame, plans: dict[str, pl.Expr], zone:
     def either(name: str) -> tuple[pl.Expr, pl.Expr]:
         return localise(pl.col(name), zone, "earliest"), localise(pl.col(name), zone, "latest")
 
-    repeated = pl.any_horizontal(
-        pl.col(name).dt.replace_time_zone(zone, ambiguous="null", non_existent="null").is_null()
-        & pl.col(name).is_not_null()
-        for name in [*PLANNED, *plans]
-    )
-    if not frame.select(repeated.any()).item():
+    # Clocks change on the quarter hour, and a table has few distinct ones.
+    quarters = pl.concat(frame[name].dt.truncate("15m").unique() for name in [*PLANNED, *plans]).drop_nulls()
+    if not quarters.dt.replace_time_zone(zone, ambiguous="null", non_existent="null").has_nulls():
         return frame
     arrival, departure = map(pl.col, PLANNED)
     frame = _in_travel_order(frame).with_columns(_passed=pl.max_horizontal(PLANNED).cum_max().shift().over(RUN))

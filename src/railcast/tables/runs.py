@@ -125,16 +125,18 @@ def _ordered_by_plan(frame: pl.DataFrame, account: Account) -> pl.DataFrame:
     )
     frame = _split(frame, ~starts_run() & (after_terminus | (back_at_origin & waited)), account)
     counted = pl.int_range(1, pl.len() + 1).over(RUN)
-    usable = (pl.col("seq").is_not_null() & pl.col("seq").is_unique()).all().over(RUN)
-    return _sorted(frame.with_columns(seq=pl.when(usable).then("seq").otherwise(counted)), pl.col("seq"))
+    if frame["seq"].count():
+        usable = (pl.col("seq").is_not_null() & pl.col("seq").is_unique()).all().over(RUN)
+        counted = pl.when(usable).then("seq").otherwise(counted)
+    return _sorted(frame.with_columns(seq=counted), pl.col("seq"))
 
 
 def _without_repeats(frame: pl.DataFrame, account: Account) -> pl.DataFrame:
     """One row per call. Of a call's copies the later row's times count, and the earlier ones fill its gaps."""
     call = [*RUN, "seq", "station", "planned_arrival", "planned_departure"]
-    repeated = ~pl.struct(call).is_last_distinct()
-    if not frame.select(repeated.any()).item():
+    if frame.select(pl.struct(call).hash().n_unique()).item() == frame.height:
         return frame
+    repeated = ~pl.struct(call).is_last_distinct()
     frame = frame.with_columns(pl.col("actual_arrival", "actual_departure").forward_fill().over(call))
     return account.set_aside(frame, repeated, Text("the same call stands again in a later row"))
 
@@ -158,7 +160,8 @@ def _split(frame: pl.DataFrame, restarts: pl.Expr, account: Account) -> pl.DataF
 
 
 def _sorted(frame: pl.DataFrame, *within_run: pl.Expr) -> pl.DataFrame:
-    return frame.sort(*RUN, *within_run, maintain_order=True)
+    order = frame.select(pl.arg_sort_by(*RUN, *within_run, maintain_order=True)).to_series()
+    return frame if order.is_sorted() else frame[order]
 
 
 def _time(name: str, *aliases: str) -> Column:

@@ -1,7 +1,8 @@
 """Columns of dates and times: reading them, and holding them in the railway's zone."""
 
+import re
 from collections.abc import Iterable, Mapping
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import Any, Literal
 
 import polars as pl
@@ -17,7 +18,8 @@ FIRST_REAL_TIME = datetime(1901, 1, 1)
 LAST_REAL_TIME = datetime(2201, 1, 1)
 # The zone of times whose offsets differ and whose railway's own zone was not given.
 ZONE_UNKNOWN = "Etc/UTC"
-ISO_BY_LENGTH = {10: "%Y-%m-%d", 16: "%Y-%m-%d{}%H:%M", 19: "%Y-%m-%d{}%H:%M:%S"}
+PLAIN_DAYS = {"0000-00-00": "%Y-%m-%d", "0000/00/00": "%Y/%m/%d", "00.00.0000": "%d.%m.%Y"}
+PLAIN_CLOCKS = {"": "", " 00:00": " %H:%M", " 00:00:00": " %H:%M:%S", "T00:00": "T%H:%M", "T00:00:00": "T%H:%M:%S"}
 DAY_THEN_CLOCK = r"^(?P<day>.*?)[\sT_]*(?P<clock>(?:上午|下午)?\s*\d{1,3}[:：时点h]\d.*)?$"
 WALL = pl.Datetime("us")
 
@@ -27,7 +29,7 @@ def read_times(columns: Mapping[str, pl.Series], account: Account) -> dict[str, 
 
     The columns are read together, so that one 25/03 settles the order of day and month for the whole table.
     """
-    walls = {name: _iso(column) for name, column in columns.items()}
+    walls = {name: _plain(column) for name, column in columns.items()}
     rest = [column.filter(walls[name].is_null()).drop_nulls().unique() for name, column in columns.items()]
     spelled = _spelled(pl.concat(rest).unique().sort(), account) if any(map(len, rest)) else None
     parts = {}
@@ -50,10 +52,15 @@ def zone_of_offsets(offsets_s: Iterable[int]) -> str:
 
 def localise(wall: pl.Expr, zone: str, repeated: Literal["earliest", "latest"] = "earliest") -> pl.Expr:
     """Wall times as instants. `repeated` picks within the hour that autumn repeats; spring's lost hour moves on."""
-    return pl.coalesce(
-        (wall + pl.duration(hours=hours)).dt.replace_time_zone(zone, ambiguous=repeated, non_existent="null")
-        for hours in (0, 1)
-    )
+
+    def zoned(walls: pl.Series) -> pl.Series:
+        times = walls.dt.replace_time_zone(zone, ambiguous=repeated, non_existent="null")
+        if times.null_count() == walls.null_count():
+            return times
+        later = (walls + timedelta(hours=1)).dt.replace_time_zone(zone, ambiguous=repeated, non_existent="null")
+        return times.fill_null(later)
+
+    return wall.map_batches(zoned, pl.Datetime("us", zone), is_elementwise=True)
 
 
 def instants(zone: str) -> pl.Expr:
@@ -82,13 +89,13 @@ def day(value: date | str) -> date:
     return moments([value], None)[0].date()
 
 
-def _iso(column: pl.Series) -> pl.Series:
-    """The quick way, for the spelling that nearly every large file has."""
-    first = column.drop_nulls().first()
-    if not isinstance(first, str) or len(first) not in ISO_BY_LENGTH or first[4] != "-":
+def _plain(column: pl.Series) -> pl.Series:
+    """The quick way, for the unambiguous spellings that nearly every large file has."""
+    shape = re.sub(r"\d", "0", str(column.first(ignore_nulls=True)))
+    if shape[:10] not in PLAIN_DAYS or shape[10:] not in PLAIN_CLOCKS:
         return pl.repeat(None, len(column), dtype=WALL, eager=True)
-    pattern = ISO_BY_LENGTH[len(first)].format("T" if "T" in first else " ")
-    wall = column.str.to_datetime(pattern, time_unit="us", strict=False, cache=len(first) == 10)
+    pattern = PLAIN_DAYS[shape[:10]] + PLAIN_CLOCKS[shape[10:]]
+    wall = column.str.to_datetime(pattern, time_unit="us", strict=False, cache=len(shape) == 10)
     return pl.select(pl.when(wall.is_between(CLOCK_ZERO, LAST_REAL_TIME)).then(wall)).to_series()
 
 
