@@ -35,7 +35,7 @@ def open_day(wall: np.ndarray) -> np.ndarray:
 @storable("delay.ledger")
 @dataclass(frozen=True)
 class Ledger:
-    """Figures per key and day. A cell is a key with the day in its last 16 bits; the first figure counts measurements."""
+    """Figures per key and day. A cell is a key with the day in its last 16 bits. Figure 0 counts measurements."""
 
     cells: np.ndarray
     figures: np.ndarray
@@ -111,11 +111,12 @@ class History:
             }
         ).filter(measured & (start >= 0))
         late_by, taken, lost = pl.col("delay"), pl.col("taken"), pl.col("lost")
+        lost_late = pl.when("late").then(lost)
         return cls(
             np.unique(day[kept]),
             Ledger.of(cells(events.own[kept]), np.column_stack([measured, delay])),
-            _daily(points, late_by.count(), late_by.is_not_null().mean(), late_by.median()),
-            _daily(links, pl.len(), taken.min(), taken.median(), lost.median(), pl.when("late").then(lost).median()),
+            _daily(points, late_by.count(), late_by.is_not_null().mean(), _typical(late_by)),
+            _daily(links, pl.len(), taken.min(), _typical(taken), _typical(lost), _typical(lost_late)),
         )
 
     def merged(self, newer: Self) -> Self:
@@ -135,6 +136,11 @@ class History:
 
 def planned_day(events: Events) -> np.ndarray:
     return events.wall // DAY_S
+
+
+def _typical(minutes: pl.Expr) -> pl.Expr:
+    """A mean that outliers cannot move far. Unlike a median, it sees changes finer than the clock's step."""
+    return minutes.median() + (minutes - minutes.median()).clip(-1.5, 1.5).mean()
 
 
 def _daily(rows: pl.DataFrame, *figures: pl.Expr) -> Ledger:

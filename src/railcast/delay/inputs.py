@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from railcast.delay.events import DAY_S
 from railcast.delay.outlook import Outlook
-from railcast.delay.spans import known, pick
+from railcast.delay.spans import Spans, known, pick
 from railcast.delay.usual import FEWEST_DAYS, RECENT_DAYS, counted, middle, quantiles, total
 from railcast.methods.calendar import calendar
 
@@ -67,6 +67,8 @@ def _position(outlook: Outlook, rows: np.ndarray) -> Figures:
         "stops": events.stops[event],
         "terminates": events.runs.stop[events.run[event]] == event + 1,
         "originates": events.runs.position[event] == 0,
+        "planned_seconds": events.planned[event] % 60 / 30,
+        "last_planned_seconds": (events.planned[last] % 60 / 30)[outlook.question[rows]],
         "share_measured": outlook.share[rows],
     }
 
@@ -78,7 +80,7 @@ def _allowed(outlook: Outlook) -> np.ndarray:
 
 
 def _silence(outlook: Outlook, rows: np.ndarray) -> Figures:
-    events, coming = outlook.events, outlook.next_measured
+    events, moment, coming = outlook.events, outlook.questions.moment, outlook.next_measured
     beyond = outlook.overdue - outlook.last_delay
     unexpected = beyond - _along(outlook, outlook.usual.link["lost"][outlook.item])
     # The surer a point is to be measured, the more it means that it has not been.
@@ -86,6 +88,10 @@ def _silence(outlook: Outlook, rows: np.ndarray) -> Figures:
     missed = outlook.rows.running_sum(surprise)
     of_question = {
         "silent": (outlook.now - pick(events.actual, outlook.questions.last)) / 60,
+        "skipped_so_far": _skipped_so_far(outlook),
+        "skipped_by_others": _skipped_by_others(outlook),
+        "all_silent": (moment - pick(events.actual, events.timeline.near(outlook.rows.start, moment, (0,), REACH_S)[0]))
+        / 60,
         "next_overdue": pick(beyond, coming),
         "next_unexpected": pick(unexpected, coming),
         "next_share": pick(outlook.share, coming),
@@ -97,6 +103,27 @@ def _silence(outlook: Outlook, rows: np.ndarray) -> Figures:
         "missed": missed[rows],
         "missed_before": (missed - surprise)[rows],
     }
+
+
+def _skipped_so_far(outlook: Outlook) -> np.ndarray:
+    """Per question: how many usually measured points the run has already passed unreported."""
+    behind = Spans(outlook.events.runs.start[outlook.questions.run], outlook.rows.start)
+    share = outlook.usual.share[outlook.in_usual(behind.start)[behind.owner] + behind.position]
+    unreported = outlook.events.reported[behind.index] > outlook.questions.moment[behind.owner]
+    return np.bincount(behind.owner, unreported * share**2, len(outlook.questions))
+
+
+def _skipped_by_others(outlook: Outlook) -> np.ndarray:
+    """Per question: how many of the three trains before it passed its next usually measured point unreported."""
+    events, moment = outlook.events, outlook.questions.moment
+    event = outlook.event[outlook.next_measured]
+    skipped = np.zeros(len(event))
+    for weight, other in zip(
+        (2, 1, 1), events.queue.near(event, events.planned[event] - 1, (0, -1, -2), REACH_S), strict=True
+    ):
+        beyond = events.last_known(events.run[other], moment) > other
+        skipped += weight * ((other >= 0) & beyond & (events.reported[other] > moment))
+    return skipped * (outlook.next_measured >= 0)
 
 
 def _trend(outlook: Outlook, rows: np.ndarray) -> Figures:

@@ -14,7 +14,7 @@ from railcast.delay.usual import USUALLY_MEASURED, Usual
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
-    """All that a model may know: a history, the day's events and the questions. One row per question and event ahead."""
+    """All that a model may know: a history, the events and the questions. A row per question and event ahead."""
 
     history: History
     events: Events

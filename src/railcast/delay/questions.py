@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -19,7 +20,7 @@ BATCH_EVENTS = 60_000
 
 @dataclass(frozen=True)
 class Questions:
-    """Per question: a run, a moment, the furthest event known by then (or -1), and the day the history is read up to."""
+    """Each has a run, a moment, the furthest event known by then (or -1), and the day that its history ends before."""
 
     run: np.ndarray
     moment: np.ndarray
@@ -47,7 +48,7 @@ class Questions:
         """In parts small enough for their arrays to stay in the processor's cache."""
         ahead = self.ahead(events)
         edges = [*np.flatnonzero(np.diff(ahead.first // BATCH_EVENTS, prepend=-1)), len(self)]
-        return (self[start:stop] for start, stop in zip(edges, edges[1:], strict=False))
+        return (self[start:stop] for start, stop in pairwise(edges))
 
 
 def as_times(moments: np.ndarray, zone: str | None) -> pl.Series:

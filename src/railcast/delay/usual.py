@@ -109,4 +109,7 @@ def _links(
         "lost_late": middle(lost_late, FEWEST_DAYS)[link],
         "lost_recently": middle(lost[:, -RECENT_DAYS:])[link],
         "lost_yesterday": lost[link, -1],
+        "lost_last_days": middle(lost[:, -3:])[link],
+        "running_recently": middle(taken[:, -RECENT_DAYS:])[link] - allowed,
+        "lost_spread": np.diff(quantiles(lost, 0.2, 0.8, fewest=FEWEST_DAYS), axis=0)[0][link],
     }

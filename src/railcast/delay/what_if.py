@@ -70,7 +70,7 @@ def _parse(assumption: Assumption) -> tuple[str, str, float]:
     found = re.fullmatch(r"\s*(.+?)\s*[,，]\s*(.+?)\s*[,，]\s*([+-]?\d+\.?\d*)\s*", text)
     if not found or not math.fabs(float(found[3])) <= MOST_MINUTES:
         raise InputError(
-            "--assume takes TRAIN,STATION,MINUTES, such as G554,郴州西,+15, with at most {limit:,} minutes; not '{value}'.",
+            "--assume takes TRAIN,STATION,MINUTES, such as G554,郴州西,+15, up to {limit:,} minutes; not '{value}'.",
             limit=MOST_MINUTES,
             value=text,
         )

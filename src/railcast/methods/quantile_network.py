@@ -15,8 +15,8 @@ from railcast.storable import storable
 
 SINGLE = np.float32
 # Outputs and inputs are straight up to about these sizes, and logarithmic beyond.
-OUTPUT_BEND, INPUT_BEND = 2.0, 2.0
-OUTPUT_LIMIT, INPUT_LIMIT = 7.0, 8.0
+OUTPUT_BEND, INPUT_BEND = 1.0, 2.0
+OUTPUT_LIMIT, INPUT_LIMIT = 8.0, 8.0
 MIX_RATE = 0.3
 # A rare large anchor would otherwise swamp a step.
 ANCHOR_PULL_LIMIT = 10.0
@@ -124,7 +124,7 @@ def _quantiles(output: np.ndarray, anchors: np.ndarray) -> np.ndarray:
 
 
 def _output_slope(output: np.ndarray, anchors: np.ndarray, y: np.ndarray, level: np.ndarray) -> np.ndarray:
-    """The slope of the pinball loss, with cases far out counting by the square root of their scale and not all of it."""
+    """The slope of the pinball loss, in which cases far out count by the square root of their scale."""
     scale = np.sqrt(np.cosh(output[:, : len(level)].clip(-OUTPUT_LIMIT, OUTPUT_LIMIT)))
     pull = ((_quantiles(output, anchors) > y[:, None]) - level) * (level == 0.5).choose(SINGLE([1, 2]))
     mix_pull = np.einsum("ij->i", pull / scale)[:, None] * (MIX_RATE / OUTPUT_BEND)

@@ -16,7 +16,7 @@ from railcast.methods.quantile_network import BATCH_ROWS, QuantileNetwork, Squas
 from railcast.settings import setting
 from railcast.storable import storable
 
-ANCHORS = ["last_delay", "carried_more", "own_usual", "own_change", "rolled_running"]
+ANCHORS = ["last_delay", "carried_more", "own_usual", "own_change", "rolled_running", "leader_push"]
 FEWEST_STEPS = 100
 # Rows go through a network this many at a time, which keeps its layers in the processor's cache.
 PASS_ROWS = 2_048
