@@ -18,6 +18,7 @@ SCORES = ("cases", "wape", *PAPER_SCORES, "weighted_pinball", "coverage_80", "ma
 SHOWN = ["wape", *PAPER_SCORES, "coverage_80"]
 # A page with more charts than this is slow to open. The tables hold every station.
 MOST_STATION_CHARTS = 300
+PER_PERIOD = {"1d": Text("a day"), "1w": Text("a week"), "1mo": Text("a month")}
 HISTORY_SHOWN = {"1d": 56, "1w": 52, "1mo": 36}
 
 
@@ -34,7 +35,7 @@ def backtest_report(history: History, forecasts: pl.DataFrame, sampled: list[str
         "steps": score(common, ["periods_ahead"], SCORES, naive),
         "forecasts": _named(panel, forecasts),
     }
-    findings, figures = comparison.verdict(scores, naive, Text("a period"))
+    findings, figures = comparison.verdict(scores, naive, PER_PERIOD[panel.every])
     own = stations.filter(model=lead)
     if scores["wape"][0] is not None:
         figures[0] = Figure(f"{scores['wape'][0]:.1%}", Text("error as a share of volume (WAPE)"))

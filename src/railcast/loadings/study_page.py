@@ -55,9 +55,10 @@ def study_report(history: History, tables: dict[str, pl.DataFrame], settings: di
                 _against(choices, "dimension_m", Text("Error against the dimension m")),
                 _against(choices, "delay_tau", Text("Error against the delay τ")),
             ],
-            [View("choices"), View("station_scores")],
+            [View("choices")],
         ),
         *(_station(row, tables) for row in choices.head(MOST_STATIONS_DRAWN).iter_rows(named=True)),
+        Section(Text("Station by station"), views=[View("station_scores", rows=60)]),
     ]
     subtitle = Text(
         "{file}: {series:,} series, tested from {first}",

@@ -30,7 +30,7 @@ def daily_loadings(
     drift = _wander(rng, shape, 0.98, 0.15) + _wander(rng, (len(BUREAUS), len(dates)), 0.8, 0.06)[bureau]
     shifted = np.arange(len(dates)) >= rng.integers(0, 3 * days, (stations, 1))
     level = rng.lognormal(3.6, 1.1, (stations, 1)) * np.exp(drift + shifted * rng.normal(0, 0.4, (stations, 1)))
-    demand = level * _pattern(rng, stations, dates) * rng.gamma(30, 1 / 30, shape)
+    demand = level * _pattern(rng, stations, dates) * rng.gamma(60, 1 / 60, shape)
     closed = _closures(rng, shape)
     names = [NAMES[n % len(NAMES)] + (f" {n // len(NAMES) + 1}" if n >= len(NAMES) else "") for n in number]
     opens = np.where(number % 12 == 11, days * 7 // 8, 0)
