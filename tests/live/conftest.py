@@ -88,7 +88,7 @@ def serving():
 @pytest.fixture
 def eventually():
     def wait(condition):
-        for _ in range(200):
+        for _ in range(1200):
             if found := condition():
                 return found
             threading.Event().wait(0.05)

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 ODD = "<img src=x onerror=alert(1)>/#%"
 
 
@@ -29,6 +29,8 @@ def test_a_dispatchers_morning(small, serving, page):
         page.locator("#list").get_by_text("Cedar").first.click()
         expect(page.locator("#station a.train")).to_have_text(["10", "0700", "12"])
         page.locator("nav").get_by_text("Train graph").click()
+        expect(page.locator("#drawing svg")).to_contain_text("Cedar")
+        page.evaluate("location.hash = '#graph/10'")
         expect(page.locator("#drawing svg")).to_contain_text("Damson")
         page.locator("#drawing > div").evaluate("first => first.id = 'first'")
         expect(page.locator("#first")).to_have_count(0)  # It is drawn again by itself.

@@ -38,7 +38,7 @@ def test_a_replay_shows_the_day_as_it_stood_and_moves_on(small_table, tmp_path, 
     (tmp_path / "day.csv").write_bytes(small_table)
     with program("serve", "--replay", tmp_path / "day.csv", "--at", "2025-03-03 10:12", "--speed", 600) as client:
         board = eventually(lambda: (found := client.get("/v1/board").json())["now"] == "2025-03-03T10:29:00" and found)
-        assert (board["replay_speed"], board["simulated"]) == (600, False)
+        assert (board["replay_speed"], board["simulated"]) == (0, False)
         eventually(lambda: [row["delay_now_min"] for row in client.get("/v1/board").json()["trains"]] == [12, 1])
 
 

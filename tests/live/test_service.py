@@ -130,6 +130,14 @@ def test_runs_long_past_leave_memory(small):
     assert (snapshot.runs.height, snapshot.forecasts.height, snapshot.trains.height) == (0, 0, 0)
 
 
+def test_a_report_under_an_old_date_does_not_bring_old_days_into_memory(open_service, line):
+    service = open_service(now=datetime(2025, 3, 12, 9))
+    service.add_timetable(line.filter(pl.col("date").dt.day() < 12))
+    held = service.settle().runs["run_id"].n_unique()
+    service.add_events(line.head(1).select("date", "train", "seq", event=pl.lit("departure"), time=service.clock.now()))
+    assert service.settle().runs["run_id"].n_unique() == held + 1
+
+
 def test_a_replay_opens_on_the_last_day_and_sends_nothing_early(line, open_service):
     replay = Replay(line, speed=0)
     now = replay.clock.now()

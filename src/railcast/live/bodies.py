@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 import polars as pl
 from fastapi import Depends, HTTPException, Query, Request, Response
+from starlette.requests import ClientDisconnect
 
 from railcast.errors import InputError
 from railcast.language import Text, log, say
@@ -40,10 +41,13 @@ async def _content(request: Request) -> bytes:
     if int(request.headers.get("content-length", 0)) > limit_mb * MEGABYTE:
         raise too_large
     content = bytearray()
-    async for part in request.stream():
-        content += part
-        if len(content) > limit_mb * MEGABYTE:
-            raise too_large
+    try:
+        async for part in request.stream():
+            content += part
+            if len(content) > limit_mb * MEGABYTE:
+                raise too_large
+    except ClientDisconnect:
+        raise HTTPException(400) from None
     return bytes(content)
 
 

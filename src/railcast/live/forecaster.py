@@ -8,7 +8,7 @@ import polars as pl
 from railcast import delay
 from railcast.delay.questions import GIVEN_UP_S
 from railcast.live.clock import MICROSECOND, shifted, to_us
-from railcast.live.snapshot import Snapshot
+from railcast.live.snapshot import FEED_IDS, Snapshot
 from railcast.live.store import EventStore
 from railcast.tables import RUN
 
@@ -25,7 +25,7 @@ class Forecaster:
 
     def __init__(self, store: EventStore, model: Any, now: datetime, within: float, late: float) -> None:
         self._store, self._within, self._late, self._model = store, within, late, model
-        self._runs = store.runs([]).with_columns(revision=pl.lit(0, pl.Int64))
+        self._runs = store.runs([], FEED_IDS).with_columns(revision=pl.lit(0, pl.Int64))
         self._events = delay.Events.of(self._runs)
         self._loaded: tuple[int, datetime] | None = None
         self._round_began: datetime | None = None
@@ -53,8 +53,7 @@ class Forecaster:
         return bool(self._waiting)
 
     def _forecast(self, trains: list[str], now: datetime) -> pl.DataFrame:
-        made = self._model.forecast(self._events, now, within=self._within, late=self._late, trains=trains)
-        return made.drop("simulated", strict=False)
+        return self._model.forecast(self._events, now, within=self._within, late=self._late, trains=trains)
 
     def _load(self, now: datetime) -> set[str]:
         """Bring the runs in memory up to date with the store, and name the trains whose runs came, changed or went."""
@@ -67,10 +66,10 @@ class Forecaster:
         held = self._runs.select("run_id", "revision", "train").filter(pl.col("run_id").is_first_distinct())
         changed = wanted.join(held, on=["run_id", "revision"], how="anti")
         outdated = held.join(wanted, on=["run_id", "revision"], how="anti")
-        fresh = self._store.runs(changed["run_id"]).join(changed, on="run_id", maintain_order="left")
+        fresh = self._store.runs(changed["run_id"], FEED_IDS).join(changed, on="run_id", maintain_order="left")
         if changed.height or outdated.height:
             kept = self._runs.filter(~pl.col("run_id").is_in(outdated["run_id"].implode()))
-            self._runs = _in_order(pl.concat([kept, fresh], how="diagonal"))
+            self._runs = _in_order(pl.concat([kept, fresh]))
             self._events = delay.Events.of(self._runs)
         self._loaded = state
         return {*fresh["train"].unique(), *outdated["train"]}

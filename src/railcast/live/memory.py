@@ -43,7 +43,7 @@ class Memory:
         model, first = fitted, min(remembered, default=open_day)
         if fitted is self._fitted:
             model, first = self.model, max(first, min([self._open_day, *self._changed]))
-        for block in _blocks(self._store.days(first - OVERLAP, open_day)):
+        for block in _blocks(self._store.days(first - OVERLAP, open_day, further=())):
             model = model.remember(delay.Events.of(block), now)
         self.model, self._fitted, self._open_day = model, fitted, open_day
         with self._lock:
@@ -56,10 +56,10 @@ def _blocks(days: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     new_rows = 0
     for day in days:
         if new_rows >= BLOCK_ROWS:
-            yield pl.concat(block, how="diagonal", rechunk=True)
+            yield pl.concat(block, rechunk=True)
             runs_into = (pl.max_horizontal("planned_arrival", "planned_departure").dt.date() >= day["date"][0]).any()
             block, new_rows = [earlier for earlier in block if earlier.select(runs_into).item()], 0
         block.append(day)
         new_rows += day.height
     if block:
-        yield pl.concat(block, how="diagonal", rechunk=True)
+        yield pl.concat(block, rechunk=True)

@@ -24,6 +24,7 @@ WORDS = {
     "accuracy": Text("Accuracy"),
     "simulated": Text("Simulated data"),
     "replay": Text("Replay ×{n}", **LATER),
+    "replay_stopped": Text("Replay stopped"),
     "live": Text("Up to date"),
     "stale": Text("Stale"),
     "no_answer": Text("The service is not answering. What you see is from {time}.", **LATER),

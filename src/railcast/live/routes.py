@@ -102,7 +102,7 @@ def board(
         problems=service.problems(),
         model=say(Text("Model: {name}", name=service.memory.model.about.name), language(request)),
         simulated=service.simulated,
-        replay_speed=clock.speed if isinstance(clock, ReplayClock) else None,
+        replay_speed=clock.speed * (snapshot.now != clock.end) if isinstance(clock, ReplayClock) else None,
     )
 
 

@@ -23,10 +23,12 @@ from railcast.live.scoring import Scorer
 from railcast.live.snapshot import Snapshot
 from railcast.live.store import EventStore, Receipt
 from railcast.tables import RUNS, Schema, Source, Table, read
+from railcast.tables.runs import TIMES
 
 ACTUALS = ("actual_arrival", "actual_departure")
 # An actual time further ahead of our clock than this is somebody's forecast, or in the wrong zone.
 CLOCK_SKEW = timedelta(minutes=5)
+ZONES_DIFFER = Text("These records and the service must both have a time zone, or neither. Start it with --timezone.")
 QUIET_MIN = 10
 BEHIND_MIN = 1
 FORECASTING, MODELS, SCORING = Text("Forecasting"), Text("Updating the models"), Text("Scoring")
@@ -62,6 +64,8 @@ class Service:
         self.models, self._baseline = Models(models), delay.baseline()
         self.store = EventStore(db, timezone, clock.zone if clock else likely_zone or self._fitted().timezone)
         self.clock, self.late = clock or Clock(self.store.zone), late
+        if self.clock.zone != self.store.zone:
+            raise InputError(ZONES_DIFFER)
         self.memory = Memory(self.store, self._fitted())
         self.scorer = Scorer(self.store.database)
         self.received: Counter[str] = Counter()
@@ -84,7 +88,7 @@ class Service:
         self._tell_of_future(table.frame.select(pl.sum_horizontal(future).sum()).item())
         runs = table.frame.with_columns(pl.when(~future).then(pl.col(ACTUALS)))
         receipt = self.store.add_runs(runs, now, simulated=table.simulated)
-        return self._announce(receipt, runs.select("date", time=pl.min_horizontal(ACTUALS)))
+        return self._announce(receipt, runs.select("date", time=pl.min_horizontal(TIMES)))
 
     def add_events(self, source: Source) -> Receipt:
         """Take in a table of events. They are on the disk when this returns."""
@@ -188,7 +192,7 @@ class Service:
         for problem in table.account.problems():
             log.warning(problem)
         if bool(table.zone) != bool(self.store.zone):
-            raise InputError("Only one of these records and the service has a time zone. Start it with --timezone.")
+            raise InputError(ZONES_DIFFER)
         if table.zone == self.store.zone:
             return table
         frame = table.frame.with_columns(pl.col(pl.Datetime("us", "*")).dt.convert_time_zone(str(self.store.zone)))
@@ -208,8 +212,8 @@ class Service:
     def _announce(self, receipt: Receipt, events: pl.DataFrame) -> Receipt:
         self.received.update(calls=receipt.calls, events=receipt.events, repeated=receipt.repeated)
         self._news.set()
-        earliest = events.sort("time", nulls_last=True).row(0, named=True)
-        closed = earliest["time"] and delay.history_day(earliest["time"]) < delay.history_day(self.clock.now())
+        earliest = events.bottom_k(1, by="time").row(0, named=True)
+        closed = delay.history_day(earliest["time"]) < delay.history_day(self.clock.now())
         if closed and (receipt.events or receipt.calls):
             self.memory.changed(earliest["date"])
         return receipt

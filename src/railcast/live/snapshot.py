@@ -13,6 +13,8 @@ from railcast.tables.runs import EVENTS
 EVENT = [*RUN, "seq", "event"]
 QUANTILES = ["delay_p10_min", "delay_p50_min", "delay_p90_min"]
 FORESEEN = ["forecast", *QUANTILES, "chance_late"]
+# Of a source's further columns, a snapshot holds these, for the GTFS-Realtime feed.
+FEED_IDS = ["trip_id", "route_id", "start_time", "stop_id", "stop_sequence"]
 STATION_AHEAD = timedelta(hours=3)
 STATION_BEHIND = timedelta(minutes=10)
 

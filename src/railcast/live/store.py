@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -17,7 +17,7 @@ from railcast.live.database import Database, fact, insert, select, set_fact
 from railcast.live.events import events_of
 from railcast.live.merge import merged
 from railcast.tables import RUN
-from railcast.tables.runs import TIMES
+from railcast.tables.runs import MOST_EARLY, TIMES
 
 RUN_COLUMNS = {"run_id": pl.Int64, "date": pl.String, "train": pl.String, "run": pl.String}
 CALL_COLUMNS = {
@@ -31,6 +31,7 @@ EVENT_COLUMNS = {
 }  # fmt: skip
 STAND_INS = {"seq": -1, "station": "", "reported_at": 0, "cause": ""}
 OWN = [*RUN, "seq", "station", "stop", *TIMES, "cancelled"]
+MOST_FURTHER_COLUMNS = 100
 LISTED = "run_id IN (SELECT value FROM json_each(?))"
 STARTS = "min(starts, coalesce(first_report, starts))"
 ENDS = "max(ends, coalesce(last_report, ends))"
@@ -55,7 +56,7 @@ class EventStore:
     def __init__(self, path: str | Path, zone: str | None = None, likely_zone: str | None = None) -> None:
         self.database = Database(path)
         with self.database.writing() as db:
-            if not fact(db, "revision"):
+            if (zone or likely_zone) and not fact(db, "revision"):
                 set_fact(db, "timezone", zone or likely_zone)
             self.zone: str | None = fact(db, "timezone")
             self.simulated = bool(fact(db, "simulated"))
@@ -76,6 +77,7 @@ class EventStore:
         runs = runs.rename({"run_id": "source_run_id"}, strict=False)
         further = [name for name in runs.columns if name not in (*OWN, "cause", "km")]
         with self.database.writing() as db:
+            _remember_columns(db, further)
             runs, ids = self._numbered(db, runs)
             db.execute(f"DELETE FROM calls WHERE {LISTED}", [ids])
             insert(db, "calls", _plain(runs.with_columns(further=_packed(runs, further)), CALL_COLUMNS))
@@ -85,7 +87,6 @@ class EventStore:
                 f" WHERE {LISTED}",
                 [ids],
             )
-            set_fact(db, "further", json.dumps(list(dict.fromkeys(json.loads(fact(db, "further", "[]")) + further))))
             events = events_of(runs).join(runs.select(*RUN, "run_id").unique(), on=RUN)
             receipt = self._record(db, events, ids, now, simulated)
         return Receipt(runs.height, receipt.events, receipt.repeated)
@@ -95,14 +96,17 @@ class EventStore:
         with self.database.writing() as db:
             return self._record(db, *self._numbered(db, events), now, simulated)
 
-    def runs(self, run_ids: Iterable[int]) -> pl.DataFrame:
-        """These runs as running records in the reader's order, with `run_id`. Further columns come back as text."""
+    def runs(self, run_ids: Iterable[int], further: Sequence[str] | None = None) -> pl.DataFrame:
+        """These runs as running records in the reader's order, with `run_id`.
+
+        The source's further columns, or just those named, come back as text.
+        """
         ids = [json.dumps(list(run_ids))]
         with self.database.reading() as db:
             keys = select(db, RUN_COLUMNS, f"FROM runs WHERE {LISTED}", ids)
             calls = select(db, CALL_COLUMNS, f"FROM calls WHERE {LISTED}", ids)
             reports = select(db, EVENT_COLUMNS, f"FROM events WHERE {LISTED}", ids)
-            further = json.loads(fact(db, "further", "[]"))
+            further = json.loads(fact(db, "further", "[]")) if further is None else further
         reports = reports.with_columns(
             *(pl.when(pl.col(name) != stand_in).then(name) for name, stand_in in STAND_INS.items()),
             pl.col("withdrawn").cast(pl.Boolean),
@@ -113,20 +117,25 @@ class EventStore:
         unpacked = [pl.col("further").str.json_decode(texts).struct.unnest()] if further else []
         return calls.with_columns(as_times(pl.col(TIMES), self.zone)).select(*OWN, "cause", "km", *unpacked, "run_id")
 
-    def days(self, first: date | None = None, last: date | None = None) -> Iterator[pl.DataFrame]:
+    def days(
+        self, first: date | None = None, last: date | None = None, further: Sequence[str] | None = None
+    ) -> Iterator[pl.DataFrame]:
         """Running records, a service day at a time."""
         for day in self.dates():
             if (first or day) <= day <= (last or day):
                 with self.database.reading() as db:
                     ids = db.execute("SELECT run_id FROM runs WHERE date = ?", [str(day)]).fetchall()
-                yield self.runs(run_id for (run_id,) in ids).drop("run_id")
+                yield self.runs([run_id for (run_id,) in ids], further).drop("run_id")
 
     def around(self, after: datetime, before: datetime, reach: timedelta) -> pl.DataFrame:
         """run_id and revision of the runs under way in this span, and of all that come within `reach` of those."""
         overlapping = f"FROM runs WHERE {ENDS} >= ? AND {STARTS} <= ?"
         span, reach_us = [to_us(after), to_us(before)], reach // MICROSECOND
         with self.database.reading() as db:
-            first, last = db.execute(f"SELECT min(starts), max(ends) {overlapping}", span).fetchone()
+            # By the plan, so that one report with the wrong date cannot bring in weeks of runs.
+            planned = [span[0], span[1] + MOST_EARLY // MICROSECOND]
+            bounds = f"SELECT min(starts), max(ends) {overlapping} AND ends >= ? AND starts <= ?"
+            first, last = db.execute(bounds, span + planned).fetchone()
             span = [min(span[0], first or span[0]) - reach_us, max(span[1], last or span[1]) + reach_us]
             # A model tells a number's second run of the day by its first, so they come together.
             both = f"FROM runs WHERE starts NOTNULL AND (date, train) IN (SELECT date, train {overlapping})"
@@ -187,6 +196,15 @@ class EventStore:
 def _plain(frame: pl.DataFrame, columns: dict[str, type[pl.DataType]]) -> pl.DataFrame:
     """`frame` in the database's columns and types. Those it lacks are null."""
     return frame.select((pl.col(n) if n in frame else pl.lit(None)).cast(t).alias(n) for n, t in columns.items())
+
+
+def _remember_columns(db: sqlite3.Connection, further: list[str]) -> None:
+    names = list(dict.fromkeys(json.loads(fact(db, "further", "[]")) + further))
+    if len(names) > MOST_FURTHER_COLUMNS:
+        raise InputError(
+            "A database keeps {limit} further columns at most. Leave some out.", limit=MOST_FURTHER_COLUMNS
+        )
+    set_fact(db, "further", json.dumps(names))
 
 
 def _packed(runs: pl.DataFrame, further: list[str]) -> pl.Expr:

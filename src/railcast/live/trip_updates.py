@@ -9,10 +9,8 @@ import polars as pl
 from google.transit import gtfs_realtime_pb2 as gtfs
 
 from railcast.live.clock import to_us
-from railcast.live.snapshot import Snapshot, timeline
+from railcast.live.snapshot import FEED_IDS, Snapshot, timeline
 from railcast.tables import RUN
-
-FEED_IDS = ["trip_id", "route_id", "start_time", "stop_id", "stop_sequence"]
 
 
 def trip_updates(snapshot: Snapshot) -> bytes:
@@ -34,7 +32,6 @@ def _events(snapshot: Snapshot) -> pl.DataFrame:
         pl.when(pl.col(name) <= now).then(name) for name in ("actual_arrival", "actual_departure")
     )
     runs = runs.with_columns(
-        *(pl.lit(None, pl.String).alias(name) for name in FEED_IDS if name not in runs),
         measured=moved.max().over("run_id"),
         called_off=pl.col("cancelled").all().over("run_id"),
     )

@@ -1,5 +1,6 @@
 """The HTTP application around a service, and running it."""
 
+import signal
 import socket
 import sys
 from collections.abc import AsyncIterator, Iterable
@@ -106,7 +107,8 @@ def server(app: FastAPI) -> uvicorn.Server:
 
 
 def run(app: FastAPI, listener: socket.socket) -> None:
-    """Serve until Ctrl-C."""
+    """Serve until Ctrl-C, or until asked to stop."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A request takes Python's lock many times, and each time would wait 5 ms behind a thread that is forecasting.
     sys.setswitchinterval(0.0005)
     with suppress(KeyboardInterrupt):

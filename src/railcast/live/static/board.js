@@ -220,7 +220,7 @@ function showHeader() {
   put("#model", board.model);
   $("#simulated").hidden = !board.simulated;
   $("#replay").hidden = board.replay_speed == null;
-  put("#replay", fill(words.replay, {n: board.replay_speed}));
+  put("#replay", board.replay_speed ? fill(words.replay, {n: board.replay_speed}) : words.replay_stopped);
 }
 
 function showWarnings(stale, others = []) {
