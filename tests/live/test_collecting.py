@@ -190,3 +190,11 @@ def test_a_malformed_header_is_refused_without_being_shown(line):
     with pytest.raises(InputError) as caught:
         feed_headers([line])
     assert KEY not in str(caught.value)
+
+
+def test_a_republished_timetable_does_not_rewrite_earlier_delays(server, tmp_path):
+    next_day = FeedMessage(header={"gtfs_realtime_version": "2.0", "timestamp": EIGHT + 86_400}).SerializeToString()
+    server.answers = {"/rt": [snapshot(12), next_day], "/static": [static(10), static(30)]}
+    collecting.collect_gtfs(f"{server.url}/rt", tmp_path, static=f"{server.url}/static", count=2, stop=NoWaiting())
+    assert len(list(tmp_path.glob("*.zip"))) == 2
+    assert f"{read(tmp_path, RUNS).frame['planned_arrival'][1]:%R}" == "08:10"

@@ -8,8 +8,8 @@ import pytest
 
 from railcast.simulation import Rules, repeat, simulate
 from railcast.simulation.freight_trains import lognormal
-from railcast.tables import RUNS, read
-from railcast.tables.network_reader import checked_network
+from railcast.tables import RUNS, Input, read
+from railcast.tables.network_reader import checked_network, read_plan
 
 CALM = Rules(locomotive_min=0, crew_min=0, yard_min=30, yard_sd_min=0)
 
@@ -97,3 +97,10 @@ def test_the_records_are_repeatable_labelled_and_read_whole(build):
     assert not runs.equals(simulate(network, plan, seed=2))
     table = read(runs, RUNS)
     assert (table.simulated, table.frame.height, table.frame["date"].n_unique()) == (True, 9, 3)
+
+
+def test_a_repeated_train_keeps_its_clock_time_when_the_clocks_change(build):
+    plan = read_plan(Input(build.train("1", "ABC", 140), timezone="Europe/Berlin"))
+    runs = simulate(build.network(), repeat(plan, 31), CALM).filter(seq=1)
+    # 02:20 does not exist on 30 March.
+    assert runs["planned_departure"].dt.to_string("%R").to_list()[-3:] == ["02:20", "03:20", "02:20"]

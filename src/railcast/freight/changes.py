@@ -25,6 +25,7 @@ REPEATS, MOST_REPEATS = 30, 10_000
 CONFIDENCE = 0.95
 ROUTE = ["origin", "destination"]
 ROUTES_DRAWN = 20
+NOTABLE_MIN = 0.1
 
 
 @dataclass(frozen=True)
@@ -215,6 +216,10 @@ def _findings(tables: dict[str, pl.DataFrame]) -> list[Text]:
     ]
     if overall["change_low_min"] <= 0 <= overall["change_high_min"]:
         findings.append(Text("That cannot be told from no change. More --repeats narrow the interval."))
+    if abs(overall["arrival_change_min"] - overall["transit_change_min"]) >= NOTABLE_MIN:
+        findings.append(
+            Text("With the wait to leave the origin, arrivals change by {arrival_change_min:+.2f} min.", **overall)
+        )
     if route["transit_change_min"]:
         findings.append(
             Text(

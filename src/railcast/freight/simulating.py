@@ -9,7 +9,7 @@ from railcast.tables import Source, as_input
 from railcast.tables.network import Network
 from railcast.tables.network_reader import read_network, read_plan
 
-# Each call is a Python object while it is simulated; so many take about 2 GB.
+# Every call is held in memory as a Python object while it is simulated.
 MOST_CALLS = 2_000_000
 
 

@@ -20,6 +20,7 @@ from railcast.tables.cells import file_bytes
 from railcast.tables.formats.digitraffic import MARK
 from railcast.tables.formats.gtfs import feed_paths
 from railcast.tables.formats.gtfs_files import MARK as STOP_TIMES
+from railcast.tables.formats.gtfs_series import VERSION_TIME
 from railcast.tables.formats.gtfs_snapshots import parse
 
 DIGITRAFFIC = "https://rata.digitraffic.fi/api/v1"
@@ -59,7 +60,7 @@ def collect_gtfs(
                     log.info(Text("Wrote {path}.", path=path))
                 if static is not None and timetable_day != made.date():
                     timetable_day = made.date()
-                    _save_timetable(static, folder, headers if _same_server(url, static) else None, stop)
+                    _save_timetable(static, folder, made, headers if _same_server(url, static) else None, stop)
             except InputError as error:
                 # At the start a fault is a mistake to put right. Later it must not end months of collecting.
                 if number == 0:
@@ -106,7 +107,7 @@ def _same_server(url: str, static: str | Path) -> bool:
 
 
 def _save_timetable(
-    static: str | Path, folder: Path, headers: Mapping[str, str] | None, stop: threading.Event | None
+    static: str | Path, folder: Path, seen: datetime, headers: Mapping[str, str] | None, stop: threading.Event | None
 ) -> None:
     if "://" in str(static):
         with closing(Client(headers, stop=stop)) as client:
@@ -117,10 +118,9 @@ def _save_timetable(
         content = file_bytes(Path(static))
     if not (zipfile.is_zipfile(io.BytesIO(content)) and STOP_TIMES.encode() in content):
         raise InputError("What --static names is not the zip of a static GTFS feed.")
-    # Names sort by time, so that of two versions for the same days the reader takes the later.
     digest = hashlib.sha256(content).hexdigest()[:12]
     if not any(folder.glob(f"static-*-{digest}.zip")):
-        _save(folder / f"static-{datetime.now(UTC):%Y%m%d%H%M%S}-{digest}.zip", content)
+        _save(folder / f"static-{seen:{VERSION_TIME}}-{digest}.zip", content)
 
 
 def _save(path: Path, content: bytes) -> None:

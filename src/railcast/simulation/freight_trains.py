@@ -9,6 +9,7 @@ from railcast.simulation.records import LOSSES, records, run_trains
 from railcast.simulation.rules import Rules
 from railcast.tables.legs import legs
 from railcast.tables.network import PLANNED, TRAIN, Network, first_call, last_call
+from railcast.tables.times import localise
 
 OF_PLAN = ("priority", "max_speed_kmh", "crew_change", "work")
 
@@ -62,6 +63,9 @@ def repeat(plan: pl.DataFrame, days: int) -> pl.DataFrame:
     first, last = plan.select(first=pl.col("date").min(), last=pl.col("date").max()).row(0)
     shifts = pl.DataFrame({"_days": range(0, days, (last - first).days + 1)})
     # By the calendar, so that a train keeps its clock time when the clocks change.
-    later = pl.col("date", *PLANNED).dt.offset_by(pl.format("{}d", "_days"))
-    repeated = plan.join(shifts, how="cross").with_columns(later).drop("_days")
+    later = pl.duration(days="_days")
+    times = [pl.col(name).dt.replace_time_zone(None) + later for name in PLANNED]
+    if zone := getattr(plan.schema[PLANNED[0]], "time_zone", None):
+        times = [localise(time, zone) for time in times]
+    repeated = plan.join(shifts, how="cross").with_columns(pl.col("date") + later, *times).drop("_days")
     return repeated.filter(pl.col("date") < first + timedelta(days)).sort(*TRAIN, "seq")

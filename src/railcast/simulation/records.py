@@ -120,10 +120,10 @@ def _with_outcomes(calls: pl.DataFrame, made: list[Call], zero: pl.Expr) -> pl.D
         pl.Series(name, list(map(attrgetter(name), made)), pl.String if "cause" in name else pl.Float64)
         for name in (*EVENTS, *LOSSES, *causes)
     )
+    calls = calls.with_columns(pl.col(name for name in LOSSES if name.endswith("_min")).round(3).abs())
     on_way, standing = (pl.when(pl.col(f"{e}_primary_min") >= NOTED_MIN).then(f"{e}_cause") for e in EVENTS)
     larger_on_way = pl.col("arrival_primary_min") > pl.col("departure_primary_min")
     return calls.with_columns(
         *((zero + pl.duration(seconds=(pl.col(e) * 60).round().cast(pl.Int64))).alias(f"actual_{e}") for e in EVENTS),
-        pl.col(name for name in LOSSES if name.endswith("_min")).round(3).abs(),
         cause=pl.coalesce(pl.when(larger_on_way).then(on_way), standing, on_way),
     ).drop(*EVENTS, *causes)

@@ -31,6 +31,8 @@ def legs(network: Network, plan: pl.DataFrame) -> pl.DataFrame:
         )
     ways = _ways(network)
     calls = _with_skipped(_with_next(_without_doubles(plan.sort(*TRAIN, "seq"))), ways)
+    if calls.is_empty():
+        raise InputError("No train of the plan leaves its station.")
     calls = _with_next(calls).join(ways, on=["station", "next_station"], how="left", maintain_order="left")
     calls = _with_all_times(calls).join(network.stations, on="station", how="left", maintain_order="left")
     row = pl.int_range(pl.len())

@@ -27,7 +27,7 @@ def read_network(source: Source) -> Network:
     path = _path(given)
     sheets = sheet_names(path) if path else []
     if path and is_ras(sheets):
-        return ras_network(path)
+        return checked_network(*ras_network(path), quiet=True)
     stations, sections = (_part(replace(given, columns={}), sheets, name) for name in ("stations", "sections"))
     if stations is None or sections is None:
         raise InputError(
@@ -37,9 +37,9 @@ def read_network(source: Source) -> Network:
     return checked_network(stations, sections)
 
 
-def checked_network(stations: Source, sections: Source) -> Network:
+def checked_network(stations: Source, sections: Source, *, quiet: bool = False) -> Network:
     """A network from its two tables, wherever they are."""
-    listed, joined = read(stations, STATIONS), read(sections, SECTIONS).frame
+    listed, joined = read(stations, STATIONS, quiet=quiet), read(sections, SECTIONS, quiet=quiet).frame
     on_sections = pl.concat([joined["from_station"], joined["to_station"]]).unique(maintain_order=True)
     for station in listed.frame.filter(~pl.col("station").is_in(on_sections.implode()))["station"].head(1):
         raise listed.account.error("no section leads to {station}. Check its spelling.", station=station)

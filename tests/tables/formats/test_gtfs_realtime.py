@@ -197,3 +197,9 @@ def test_half_a_feed_is_refused(folder):
     (folder / "static.zip").unlink()
     with pytest.raises(InputError, match="needs its timetable"):
         series(folder, snapshot(at("08:14")))
+
+
+def test_a_timetable_or_an_empty_list_beside_a_table_does_not_hide_it(folder):
+    (folder / "runs.csv").write_text("date,train,station,planned_arrival\n2025-03-01,1,A,08:00\n", encoding="utf-8")
+    (folder / "notes.json").write_text("[]", encoding="utf-8")
+    assert read(folder, RUNS).frame["station"].to_list() == ["A"]

@@ -12,7 +12,7 @@ from railcast.errors import InputError
 from railcast.language import Text
 from railcast.tables.account import Account
 from railcast.tables.cells import decode, file_bytes, frame_cells, refuse_oversize
-from railcast.tables.formats.feed_files import named, note_tables
+from railcast.tables.formats.feed_files import named, note_tables, tables
 
 ZONE = "Europe/Helsinki"
 MARK = b'"timeTableRows"'
@@ -35,12 +35,12 @@ TRAIN = {
 def read(account: Account) -> pl.DataFrame | None:
     paths, parts = named(account, (".json", ".jsonl", ".ndjson", ".zip")), []
     for name, content in _documents(account, paths):
-        if MARK in content or content.strip() == b"[]":
+        if MARK in content or (content.strip() == b"[]" and not tables(account)):
             account.files.append(name)
             parts.append(frame_cells(_calls(_trains(content, account)), account))
     if not parts:
         return None
-    note_tables(account, paths)
+    note_tables(account)
     account.zone = account.zone or ZONE
     calls = account.set_aside(pl.concat(parts), pl.col("deleted"), Text("a train deleted from the timetable"))
     older = pl.col("version") < pl.col("version").max().over("date", "train")

@@ -17,10 +17,12 @@ def named(account: Account, endings: Sequence[str]) -> list[Path]:
     return [path for path in paths if path.name.lower().removesuffix(".gz").endswith(tuple(endings))]
 
 
-def note_tables(account: Account, used: Sequence[Path]) -> None:
+def tables(account: Account) -> list[Path]:
+    """The source's tables. Text files do not count, since an unzipped GTFS feed consists of them."""
+    return named(account, [ending for ending in TABLE_SUFFIXES if ending not in (".gz", ".txt")])
+
+
+def note_tables(account: Account) -> None:
     """A feed is read by itself. Say so if tables lie beside it."""
-    tables = set(named(account, [ending for ending in TABLE_SUFFIXES if ending not in (".gz", ".txt")])) - set(used)
-    if tables:
-        account.note(
-            "{count:,} tables beside the feed were not read, first {file}.", count=len(tables), file=min(tables)
-        )
+    if found := tables(account):
+        account.note("{count:,} tables beside the feed were not read, first {file}.", count=len(found), file=found[0])

@@ -14,7 +14,7 @@ from railcast.language import Text
 from railcast.tables.account import ROW, Account
 from railcast.tables.cells import file_bytes, refuse_oversize
 from railcast.tables.legs import Neighbours, shortest_path
-from railcast.tables.network import PLAN, Network
+from railcast.tables.network import PLAN
 from railcast.tables.reader import read
 from railcast.tables.schema import Column, Schema
 from railcast.tables.source import Input
@@ -50,8 +50,8 @@ def is_ras(sheets: list[str]) -> bool:
     return {ORDER, CHART, DISTANCES, MOVEMENTS} <= set(sheets)
 
 
-def ras_network(path: Path) -> Network:
-    """Sections between neighbours. A length comes from `Distances`, or else from what the coarser chart leaves."""
+def ras_network(path: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Stations and sections. A length comes from `Distances`, or else from what the coarser chart leaves."""
     blocks = _station_blocks(path)
     neighbours = _neighbours(blocks)
     distances = {Pair((start, end)): km for start, end, km in _rows(path, DISTANCES, DISTANCE_COLUMNS)}
@@ -62,7 +62,7 @@ def ras_network(path: Path) -> Network:
         rest_km = round((km - sum(known)) / max(len(pairs) - len(known), 1), 3)
         sections |= {Pair(pair): (*pair, distances.get(Pair(pair), rest_km), int(tracks), speed_kmh) for pair in pairs}
     stations = [station for block in blocks for station in block]
-    return Network(
+    return (
         pl.DataFrame(stations, ["station", "sidings", "yard_tracks"], orient="row"),
         pl.DataFrame(
             list(sections.values()), ["from_station", "to_station", "km", "tracks", "speed_kmh"], orient="row"
@@ -101,7 +101,10 @@ def ras_plan(path: Path) -> Schema:
 def _rows(path: Path, sheet: str, names: tuple[str, ...]) -> list[tuple]:
     """A sheet of two stations and their figures."""
     columns = tuple(Column(name, "text" if index < 2 else "number") for index, name in enumerate(names))
-    return read(Input(path, sheet=sheet), Schema(sheet, columns, "drop"), quiet=True).frame.rows()
+    table = read(Input(path, sheet=sheet), Schema(sheet, columns, "drop"), quiet=True)
+    if table.account.problems():
+        table.account.tell()
+    return table.frame.rows()
 
 
 def _station_blocks(path: Path) -> list[list[Listed]]:
