@@ -1,4 +1,4 @@
-"""One map over local threads or a Dask cluster, with its progress bar."""
+"""One map over local threads, processes or a Dask cluster, with its progress bar."""
 
 import logging
 import os
@@ -57,17 +57,29 @@ def cluster(address: str | None) -> Iterator[None]:
         client.close()
 
 
-def map(work: Callable[[T], R], items: Iterable[T], label: str | None = None, *, local: bool = False) -> list[R]:
+def map(
+    work: Callable[[T], R],
+    items: Iterable[T],
+    label: str | None = None,
+    *,
+    local: bool = False,
+    processes: bool = False,
+) -> list[R]:
     """`work` of each item, in order, with a progress bar named `label` if standard error is a terminal.
 
     `work` must give the same result wherever and however often it runs: seed it from its item. `local` keeps it off
-    the cluster, for work too small to be worth sending.
+    the cluster, for work too small to be worth sending. `processes` is for work that holds Python's lock and lasts
+    long enough to repay a second or two of starting them.
     """
     items = list(items)
     if _inside_task.get():
         return [work(item) for item in items]
-    client = None if local else _client.get()
-    results = _on_cluster(client, work, items) if client else _on_threads(work, items)
+    if not local and (client := _client.get()):
+        results = _on_cluster(client, work, items)
+    elif len(items) < 2 or threads() == 1:
+        results = (work(item) for item in items)
+    else:
+        results = (_on_processes if processes else _on_threads)(work, items)
     return list(progress(results, len(items), label))
 
 
@@ -82,9 +94,6 @@ def progress(steps: Iterable[T], total: int, label: str | None) -> Iterable[T]:
 
 
 def _on_threads(work: Callable[[T], R], items: list[T]) -> Iterator[R]:
-    if len(items) < 2 or threads() == 1:
-        yield from (work(item) for item in items)
-        return
     from threadpoolctl import threadpool_limits
 
     pool = ThreadPoolExecutor(threads())
@@ -96,6 +105,13 @@ def _on_threads(work: Callable[[T], R], items: list[T]) -> Iterator[R]:
         pool.shutdown(cancel_futures=True)
 
 
+def _on_processes(work: Callable[[T], R], items: list[T]) -> Iterator[R]:
+    # Unlike the standard library's pool, joblib's needs no `__main__` guard in the user's script.
+    from joblib import Parallel, delayed
+
+    return Parallel(min(threads(), len(items)), return_as="generator")(delayed(_Task(work, item))() for item in items)
+
+
 def _on_cluster(client: Any, work: Callable[[T], R], items: list[T]) -> Iterator[R]:
     # Inputs travel inside the tasks, so the scheduler can run a lost worker's tasks again elsewhere.
     futures = [client.submit(_Task(work, item), pure=False) for item in items]
@@ -103,7 +119,7 @@ def _on_cluster(client: Any, work: Callable[[T], R], items: list[T]) -> Iterator
 
 
 class _Task:
-    """Keeps Dask from looking inside an item for tasks of its own."""
+    """One call, to be sent to another process. Wrapped so, an item is not searched by Dask for tasks of its own."""
 
     def __init__(self, work: Callable[[Any], Any], item: Any) -> None:
         self.work, self.item = work, item
