@@ -53,7 +53,8 @@ def test_invented_istdaten_with_buses_old_labels_and_a_shared_number(day, kind):
         f"{day};b;Zug;7;false;Chur;;;;{day} 08:10;;UNBEKANNT;false",
         f"{day};c;BUS;7;false;Post;;;;{day} 08:00;;;false",
     ]
-    table = read((ISTDATEN + "\n".join(rows)).encode(), RUNS)
+    # The format's own zone wins over one that a model remembers.
+    table = read((ISTDATEN + "\n".join(rows)).encode(), RUNS, timezone="UTC")
     assert table.frame.select("run", "station", "stop", "cancelled").rows() == [
         ("a", "Basel", True, False),
         ("a", "Olten", False, False),

@@ -24,7 +24,7 @@ def reshape_native(cells: pl.DataFrame, account: Account) -> pl.DataFrame:
     found = {header_key(header): header for header in cells.columns}
     for table in TABLES:
         if all(header_key(header) in found for header in table.HEADERS):
-            account.zone = account.zone or table.ZONE
+            account.zone = account.input.timezone or table.ZONE
             keys = {header: header_key(header) for header in (*table.HEADERS, *table.OTHER_HEADERS)}
             own = {name: found[key] if key in found else pl.lit(None, pl.String) for name, key in keys.items()}
             return table.reshape(cells.select(ROW, **own), account)

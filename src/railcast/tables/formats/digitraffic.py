@@ -41,7 +41,7 @@ def read(account: Account) -> pl.DataFrame | None:
     if not parts:
         return None
     note_tables(account)
-    account.zone = account.zone or ZONE
+    account.zone = account.input.timezone or ZONE
     calls = account.set_aside(pl.concat(parts), pl.col("deleted"), Text("a train deleted from the timetable"))
     older = pl.col("version") < pl.col("version").max().over("date", "train")
     return account.set_aside(calls, older, Text("an older version of the train")).drop("deleted", "version")

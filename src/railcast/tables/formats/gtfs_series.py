@@ -40,7 +40,7 @@ def read(account: Account) -> pl.DataFrame | None:
     if not feeds:
         raise InputError("{file} needs its timetable. Put the static GTFS zip in the same folder.", file=paths[0])
     timetable = read_timetable(account.input.of(feeds))
-    account.zone = account.zone or timetable.zone
+    account.zone = account.input.timezone or timetable.zone
     account.files.append(str(paths[0]) if len(paths) == 1 else Text("{count:,} snapshots", count=len(paths)))
     batches = _batches(_in_order(paths, account), timetable)
     parts, unknown = zip(*(knowledge(*batch) for batch in batches), strict=True)

@@ -23,7 +23,6 @@ def reshape(cells: pl.DataFrame, account: Account) -> pl.DataFrame:
     cells = account.set_aside(cells, pl.col("PRODUKT_ID").str.to_lowercase() != "zug", Text("not a train"))
     kinds: dict[str, Kind] = {"BETRIEBSTAG": "date", "FAELLT_AUS_TF": "flag", "DURCHFAHRT_TF": "flag"}
     kinds |= {"LINIEN_ID": "text", "FAHRT_BEZEICHNER": "text"}
-    cells = cells.with_columns(_dotted_times(cells[name]) for name in TIMES)
     frame = typed(cells, kinds | dict.fromkeys(TIMES, "time"), account)
     times = {}
     for event, (planned, reported) in EVENTS.items():
@@ -46,12 +45,3 @@ def reshape(cells: pl.DataFrame, account: Account) -> pl.DataFrame:
     )
     shares_number = (pl.col("journey_id") != pl.first("journey_id")).any().over("date", "train")
     return frame.with_columns(run=pl.when(shares_number).then("journey_id"))
-
-
-def _dotted_times(column: pl.Series) -> pl.Series:
-    """The national layout's times, read quickly. Any other spelling is left to the general reader."""
-    first = column.drop_nulls().first()
-    if not isinstance(first, str) or first[2:3] != "." or len(first) not in (16, 19):
-        return column
-    times = column.str.to_datetime("%d.%m.%Y %H:%M" + ":%S" * (len(first) == 19), time_unit="us", strict=False)
-    return times if times.null_count() == column.null_count() else column
