@@ -26,6 +26,8 @@ CONFIDENCE = 0.95
 ROUTE = ["origin", "destination"]
 ROUTES_DRAWN = 20
 NOTABLE_MIN = 0.1
+# Some four seconds of simulating, which repays starting processes.
+CALLS_WORTH_PROCESSES = 100_000
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,8 @@ def what_if(
     rules = configure(Rules(), settings)
     railway, trains = read_inputs(network, plan, days)
     trial = Trial(railway, _closed(railway, close), legs(railway, _with_added(trains, add)), rules, seed)
-    runs = pl.concat(parallel.map(trial, range(repeats), Text("Simulating")))
+    long = trial.calls.height * repeats > CALLS_WORTH_PROCESSES
+    runs = pl.concat(parallel.map(trial, range(repeats), Text("Simulating"), processes=long))
     new = pl.col("transit_before_min").is_null()
     tables = {
         "routes": _changes(runs.filter(~new), ROUTE),
