@@ -14,7 +14,7 @@ from railcast.evaluation import first_test_day
 from railcast.freight.fitting import FINISHED, configured, finished, fit_trips
 from railcast.freight.forecaster import FEWEST_TRIPS
 from railcast.freight.guard import choose_inputs
-from railcast.freight.model import START, FreightModel
+from railcast.freight.model import FreightModel
 from railcast.freight.models import MODELS
 from railcast.freight.sources import Trips
 from railcast.language import Text, notify
@@ -22,7 +22,7 @@ from railcast.methods.boosting import lightgbm
 from railcast.methods.calendar import check_country
 from railcast.settings import Overrides, choose, share_out
 from railcast.tables import Kind
-from railcast.tables.trips import minutes
+from railcast.tables.trips import START, minutes
 
 QUANTILES = {f"transit_p{level}_min": f"p{level}" for level in (10, 50, 90)}
 

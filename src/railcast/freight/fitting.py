@@ -69,7 +69,7 @@ def finished(trips: pl.DataFrame) -> pl.DataFrame:
     done = trips.filter(FINISHED).sort("planned_departure", "trip", "actual_departure", "actual_arrival")
     if done.height < FEWEST_TRIPS:
         raise InputError(
-            "Fitting needs at least {fewest} trips with both actual_departure and actual_arrival, and there are {count}. "
+            "Fitting needs at least {fewest} trips with both actual_departure and actual_arrival, not {count}. "
             "If a column goes by another name, add --column actual_arrival=NAME.",
             fewest=FEWEST_TRIPS,
             count=done.height,

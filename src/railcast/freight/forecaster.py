@@ -8,7 +8,8 @@ import polars as pl
 
 from railcast.freight.models.interface import Point, Recipe
 from railcast.freight.models.naive import Naive
-from railcast.freight.spread import P50, Spread, fit_spread
+from railcast.freight.pressure import Starts
+from railcast.freight.spread import LEVELS, P50, Spread, fit_spread
 from railcast.freight.usual import Usual, before_departure
 from railcast.language import notify
 from railcast.storable import storable
@@ -23,18 +24,21 @@ class Forecaster:
     """`departed` counts from the actual departure. `waiting` counts from the planned one, a late start included.
 
     `refined` says whether the spread's median improves on the model's own answer. `scores` are from held-out trips.
+    `any_trip` has the quantiles of all trips, for one with a new route and no planned arrival.
     """
 
+    starts: Starts
     usual: Usual
     point: Point
     departed: Spread
     waiting: Spread
     refined: bool
     scores: dict[str, float]
+    any_trip: np.ndarray
 
     def forecast(self, trips: pl.DataFrame) -> tuple[pl.DataFrame, np.ndarray]:
         """For `described` trips: their inputs with the answer, `point_min`, and their minutes at `spread.LEVELS`."""
-        inputs = self.usual.inputs(trips)
+        inputs = self.usual.inputs(self.starts.with_pressure(trips))
         inputs = inputs.with_columns(point_min=self.point.predict(inputs))
         left = inputs["left_s"].is_not_null().to_numpy()
         quantiles = np.empty((inputs.height, len(self.departed.shape)))
@@ -44,14 +48,15 @@ class Forecaster:
         # No train beats the record by much, though one that has not left may yet leave early.
         fastest = 0.9 * self.usual.fastest_share * inputs["reference_min"].to_numpy() * left
         quantiles = np.maximum(quantiles, fastest[:, None])
+        quantiles[(inputs["planned_min"].is_null() & inputs["route_median_min"].is_null()).to_numpy()] = self.any_trip
         point = quantiles[:, P50] if self.refined else np.maximum(inputs["point_min"].to_numpy(), 0)
         return inputs.with_columns(point_min=point), quantiles
 
 
 def fit_forecaster(trips: pl.DataFrame, recipe: Recipe, settings: Any, seed: int, *, quiet: bool = False) -> Forecaster:
     """From finished trips, `described` and in order of planned departure."""
-    block = day_blocks(trips)
-    errors = []
+    starts = Starts.fit(trips)
+    trips, block, errors = starts.with_pressure(trips), day_blocks(trips), []
     for number in np.unique(block) if recipe.refined else [block[-1]]:
         unseen = block == number
         usual = Usual.fit(trips.filter(~unseen))
@@ -76,11 +81,12 @@ def fit_forecaster(trips: pl.DataFrame, recipe: Recipe, settings: Any, seed: int
         held_out = held_out.with_columns(point_min="baseline_min", on_time_min="baseline_min")
     from_plan = held_out.with_columns(point_min="on_time_min", transit_min=pl.col("transit_min") + pl.col("late_min"))
     departed = fit_spread(held_out, shifted=not refined, rounds=settings.rounds if refined else 0, seed=seed)
-    return Forecaster(usual, point, departed, fit_spread(before_departure(from_plan), shifted=True), refined, scores)
+    waiting, any_trip = fit_spread(before_departure(from_plan), shifted=True), np.quantile(trips["transit_min"], LEVELS)
+    return Forecaster(starts, usual, point, departed, waiting, refined, scores, any_trip)
 
 
 def day_blocks(trips: pl.DataFrame) -> np.ndarray:
-    """Each trip's block, from 0 to BLOCKS - 1. A day's trips share their weather, so days are kept whole if they can be."""
+    """Each trip's block, from 0 to BLOCKS - 1. A day's trips share their weather, so days stay whole if they can."""
     day = trips["date"].to_physical().to_numpy()
     by_day = np.searchsorted(day, day) * BLOCKS // len(day)
     even = np.bincount(by_day, minlength=BLOCKS).min() * 2 * BLOCKS >= len(day)

@@ -9,11 +9,13 @@ from railcast.tables.trips import TRIPS
 # Running records may say what a plan says about each call.
 RUNS_WITH_PLAN = RUNS.with_columns(*(c for c in PLAN.columns if c.name not in {c.name for c in RUNS.columns}))
 FLAG_COUNTS = {"crew_change": "crew_changes", "work": "remarshallings"}
+COUNTED = ("stops", *FLAG_COUNTS.values())
 TRIP = pl.concat_str("date", "train", pl.col("run").replace("", None), separator="/", ignore_nulls=True)
 
 
 def trip_calls(runs: pl.DataFrame) -> pl.DataFrame:
-    """The calls that were not cancelled, with their `trip`, and `last` true at its destination."""
+    """The calls of runs or of a plan that were not cancelled, with their `trip`, and `last` true at its destination."""
+    runs = runs if "run" in runs else runs.with_columns(run=pl.lit(""), cancelled=False)
     calls = runs.filter(~pl.col("cancelled")).with_columns(last=starts_run().shift(-1, fill_value=True))
     return calls.filter(~(starts_run() & pl.col("last"))).with_columns(trip=TRIP)
 
@@ -21,14 +23,12 @@ def trip_calls(runs: pl.DataFrame) -> pl.DataFrame:
 def trips_of(calls: pl.DataFrame) -> pl.DataFrame:
     """One row per run, in the columns of TRIPS, where `trip` is `date/train`.
 
-    Further columns are the number of `stops` on the way, `route_km`, `crew_changes` and `remarshallings` where the
+    Further columns are the number of `stops` on the way, `crew_changes` and `remarshallings` where the
     records tell them, and each of the records' own further columns that never changes within a run.
     """
     onward = ~pl.col("last")
     counts = {total: (pl.col(flag) & onward).sum() for flag, total in FLAG_COUNTS.items() if flag in calls}
     counts["stops"] = pl.col("stop").slice(1, pl.len() - 2).sum()
-    if "km" in calls:
-        counts["route_km"] = pl.col("km").diff().abs().sum().replace(0, None)
     taken = {column.name for column in (*RUNS.columns, *TRIPS.columns)} | {"last", *FLAG_COUNTS, *counts}
     return calls.group_by("trip", maintain_order=True).agg(
         *(pl.col(name).drop_nulls().first() for name in _steady(calls, taken)),

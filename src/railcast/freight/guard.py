@@ -10,7 +10,7 @@ from railcast.errors import InputError
 from railcast.freight.route_inputs import ROUTE_INPUTS
 from railcast.language import Text, notify
 from railcast.tables import Kind
-from railcast.tables.trips import minutes
+from railcast.tables.trips import LATE_START, TRANSIT, minutes
 
 AFTERWARDS = re.compile(
     r"\b(actual|delay(ed|s)?|late(ness)?|cause|reason|elapsed|transit|duration|arrived|punctual(ity)?|on ?time|status"
@@ -24,7 +24,6 @@ FEWEST_TO_JUDGE = 20
 TRIPS_JUDGED = 20_000
 MOST_INPUTS = 100
 
-TRANSIT = minutes("actual_arrival", "actual_departure")
 ARRIVAL_DELAY = minutes("actual_arrival", "planned_arrival")
 ROUTE = ("origin", "destination")
 
@@ -99,7 +98,7 @@ def _explained(trips: pl.DataFrame, name: str) -> float:
     if trips.height < FEWEST_TO_JUDGE + trips.n_unique(ROUTE):
         return 0.0
     value = pl.col(name)
-    known = [minutes("planned_arrival", "planned_departure"), minutes("actual_departure", "planned_departure")]
+    known = [minutes("planned_arrival", "planned_departure"), LATE_START]
     # The last term catches a speed.
     own = [
         value,

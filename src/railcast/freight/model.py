@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,7 @@ import polars as pl
 import railcast.freight.models  # noqa: F401 (a stored model may hold any of them)
 from railcast.errors import InputError
 from railcast.freight.forecaster import Forecaster
+from railcast.freight.from_runs import COUNTED
 from railcast.freight.route_inputs import ROUTE_INPUTS
 from railcast.freight.sources import Trips, read_trips
 from railcast.freight.spread import LEVELS, P10, P50, P90
@@ -21,9 +22,7 @@ from railcast.storable import storable
 from railcast.store.model import Model
 from railcast.tables import Kind, Source, labelled
 from railcast.tables.network import Network
-from railcast.tables.trips import minutes
-
-START = pl.coalesce("actual_departure", "planned_departure")
+from railcast.tables.trips import START, after, minutes
 
 
 @storable("freight-model")
@@ -70,27 +69,30 @@ class FreightModel(Model):
         facts, quantiles = self.distribution(trips)
         point, frame = facts["point_min"].to_numpy(), trips.frame
         allowed = frame.select(minutes("planned_arrival", START)).to_series().to_numpy()
-        columns = {
+        columns: dict[str, Any] = {
             "transit_p10_min": np.minimum(quantiles[:, P10], point),
             "transit_p50_min": point,
             "transit_p90_min": np.maximum(quantiles[:, P90], point),
-            "forecast_arrival": _after(frame, point.round()),
+            "forecast_arrival": after(START, pl.lit(pl.Series(point))).dt.round("1m"),
             "on_time_chance": pl.Series(chance_below(quantiles, LEVELS, allowed)).fill_nan(None),
         }
         if promise is not None:
-            promised = np.ceil(at_level(quantiles, LEVELS, promise))
-            columns |= {"promise_min": promised, "promised_arrival": _after(frame, promised)}
-        return frame.select("trip", "origin", "destination").with_columns(**columns).hstack(facts.drop("point_min"))
+            # Rounded up to a whole minute of the clock, as a contract would have it.
+            level = pl.lit(pl.Series(at_level(quantiles, LEVELS, promise)))
+            promised = (after(START, level) + pl.duration(seconds=59)).dt.truncate("1m")
+            columns |= {"promise_min": minutes(promised, START), "promised_arrival": promised}
+        return frame.select("trip", "origin", "destination", **columns).hstack(facts.drop("point_min"))
 
     def distribution(self, trips: Trips) -> tuple[pl.DataFrame, np.ndarray]:
         """Each trip's `point_min`, baseline, remainder, status and history, and its minutes at LEVELS."""
-        self._require_inputs(trips.frame)
-        inputs, quantiles = self.forecaster.forecast(described(trips.frame, self.kinds, self.holidays))
+        inputs, quantiles = self.forecaster.forecast(
+            described(self._with_inputs(trips.frame), self.kinds, self.holidays)
+        )
         point, rest = inputs["point_min"].to_numpy().copy(), np.full(inputs.height, np.nan)
-        running = last_reports(trips, self.remainder)
+        running = last_reports(trips, inputs["reference_min"], self.forecaster.usual, self.remainder)
         if running.height:
-            rows, forecaster = running["row"].to_numpy(), (self.remainder or self).forecaster
-            elapsed, to_go = remaining(running, quantiles[rows], forecaster, self.holidays)
+            rows = running["row"].to_numpy()
+            elapsed, to_go = remaining(running, quantiles[rows], self.remainder, self.holidays)
             quantiles[rows], rest[rows] = elapsed[:, None] + to_go, to_go[:, P50]
             point[rows] = quantiles[rows, P50]
         return inputs.with_columns(point_min=point, remaining_p50_min=pl.Series(rest).fill_nan(None)).select(
@@ -109,19 +111,18 @@ class FreightModel(Model):
             .otherwise(pl.lit("none")),
         ), quantiles
 
-    def _require_inputs(self, trips: pl.DataFrame) -> None:
+    def _with_inputs(self, trips: pl.DataFrame) -> pl.DataFrame:
         missing = [name for name in self.kinds if name not in trips]
         if self.network and set(missing) & set(ROUTE_INPUTS):
             raise InputError("This model takes inputs from the trains' plan. Give the plan itself, or add --plan.")
-        if missing:
+        if set(missing) - set(COUNTED):
             raise InputError(
                 "This model takes the columns {missing}, which the table lacks. Add them, or fit again with --ignore.",
                 missing=missing,
             )
-
-
-def _after(trips: pl.DataFrame, transit_min: np.ndarray) -> pl.Series:
-    return trips.select(START + pl.duration(minutes=pl.lit(pl.Series(transit_min).cast(pl.Int64)))).to_series()
+        if missing:
+            notify("The table lacks {missing}, so each train is taken to have its usual number.", missing=missing)
+        return trips.with_columns(pl.lit(None, pl.Float64).alias(name) for name in missing)
 
 
 def load(path: str | Path) -> FreightModel:

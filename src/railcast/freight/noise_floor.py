@@ -11,12 +11,11 @@ from railcast.freight.from_runs import trip_calls, trips_of
 from railcast.language import Text
 from railcast.simulation import Rules, simulate
 from railcast.tables.network import Network
-from railcast.tables.trips import minutes
+from railcast.tables.trips import LATE_START, TRANSIT
 
 NOISE_FLOOR = "noise_floor"
 # Far from any seed that a user would have simulated the records with.
 FIRST_SEED = 2**40
-TRANSIT, LATE = minutes("actual_arrival", "actual_departure"), minutes("actual_departure", "planned_departure")
 
 
 def noise_floor(split: Split, network: Network, plan: pl.DataFrame, rules: Rules, runs: int) -> pl.DataFrame:
@@ -35,10 +34,13 @@ def noise_floor(split: Split, network: Network, plan: pl.DataFrame, rules: Rules
     on_time = pl.col("transit") - given_back * pl.col("late")
     usual = again.group_by("trip").agg(on_time.quantile(n / 100, "linear").alias(f"p{n}") for n in (10, 50, 90))
     return split.later.frame.join(usual, on="trip", maintain_order="left").select(
-        pl.lit(NOISE_FLOOR).alias("model"), "trip", pl.col("p10", "p50", "p90") + given_back * LATE, actual=TRANSIT
+        pl.lit(NOISE_FLOOR).alias("model"),
+        "trip",
+        pl.col("p10", "p50", "p90") + given_back * LATE_START,
+        actual=TRANSIT,
     )
 
 
 def _trips(network: Network, plan: pl.DataFrame, rules: Rules, seed: int) -> pl.DataFrame:
-    runs = simulate(network, plan, rules, seed).with_columns(run=pl.lit(""), cancelled=False)
-    return trips_of(trip_calls(runs)).select("trip", transit=TRANSIT, late=LATE)
+    runs = simulate(network, plan, rules, seed)
+    return trips_of(trip_calls(runs)).select("trip", transit=TRANSIT, late=LATE_START)

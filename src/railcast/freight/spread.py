@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 
 from railcast import parallel
-from railcast.freight.models.default import CONDITIONS, KNEE, STARTS, typical_size, with_spreads, with_starts
-from railcast.freight.usual import CHANGE, INPUT, PRESSURE_WINDOWS_H, further_inputs, recency
+from railcast.freight.models.default import KNEE, STARTS, typical_size, with_spreads, with_starts
+from railcast.freight.pressure import PRESSURES
+from railcast.freight.usual import CHANGE, INPUT, further_inputs, recency
 from railcast.methods.boosting import BoostedTrees, lightgbm
 from railcast.methods.effects import CONSTANT, Effects, Term, fit_effects
 from railcast.methods.encoding import Encoding
@@ -41,6 +42,8 @@ TREE_INPUTS = [
 ]
 # The latest block has half the say in widening the intervals once it has this many trips.
 LATEST_PRIOR_TRIPS = 200
+# The widths were fitted to the same errors as the shape, which flatters them by about this many trips' worth.
+FLATTERY_TRIPS = 12
 USUAL_START: list[Term] = [
     (None, {CONSTANT: 0.01, "per_trip": 10}),
     ("origin", {CONSTANT: 8}),
@@ -115,13 +118,12 @@ def _covariates(inputs: pl.DataFrame, numbers: Encoding, unit_min: float) -> pl.
         pl.col("early").clip(-3),
         per_trip=1 / pl.col("size"),
         log_size=pl.col("size").log(),
-        novelty=1 / (1 + pl.col("service_trips") / 3),
         replanned=pl.col("plan_change").abs().sqrt(),
     )
 
 
 def _width_terms(numbers: list[str]) -> list[Term]:
-    overall = dict.fromkeys([*STARTS, *CONDITIONS, "log_size", "novelty", "replanned", *numbers], 40.0)
+    overall = dict.fromkeys([*STARTS, *PRESSURES, "day_off", "log_size", "novelty", "replanned", *numbers], 40.0)
     return [(None, {CONSTANT: 0.01} | overall), *((group, {CONSTANT: 30.0}) for group in ("route", "train", "service"))]
 
 
@@ -131,7 +133,7 @@ def _for_trees(inputs: pl.DataFrame, centre: np.ndarray, width: np.ndarray) -> p
 
 def _fit_trees(trips: pl.DataFrame, rounds: int, seed: int) -> Trees:
     further = [name for name in trips.columns if name.startswith((INPUT, CHANGE))]
-    encoding = Encoding.fit(trips, [*TREE_INPUTS, *PRESSURE_WINDOWS_H, *further])
+    encoding = Encoding.fit(trips, [*TREE_INPUTS, *PRESSURES, *further])
     x, width = encoding.codes(trips), trips["width"].to_numpy()
     error = (trips["transit_min"] - trips["centre"]).to_numpy() / width
     options: dict = TREES | {"weight": width / width.mean(), "categorical": encoding.categorical, "seed": seed}
@@ -148,7 +150,8 @@ def _held_shape(errors: np.ndarray, latest: np.ndarray) -> np.ndarray:
     shape, late = _shape(errors), _shape(errors[latest])
     side = np.sign(np.array(LEVELS) - 0.5)
     wider = np.maximum(side * (late - late[P50] - shape + shape[P50]), 0)
-    return np.sort(shape + side * wider * latest.sum() / (latest.sum() + LATEST_PRIOR_TRIPS))
+    shape = np.sort(shape + side * wider * latest.sum() / (latest.sum() + LATEST_PRIOR_TRIPS))
+    return shape + (shape - shape[P50]) * FLATTERY_TRIPS / len(errors)
 
 
 def _shape(errors: np.ndarray) -> np.ndarray:

@@ -50,7 +50,7 @@ def study(
     inputs: Sequence[str] = (),
     ignore: Sequence[str] = (),
 ) -> Report:
-    """The paper's comparison and sensitivity study, split by day. It needs the extra `deep`. Options are those of `fit`.
+    """The paper's comparison and sensitivity study, split by day. It needs the extra `deep`. Options are as in `fit`.
 
     scores: MSE, RMSE, MAE and MAPE of each model, in minutes. For simulated records with their `network`, the row
         `noise_floor` is the simulator's own forecast; give it the records' rules through `settings`.
@@ -115,8 +115,8 @@ def _findings(scores: dict[str, dict], simulated: bool) -> list[str]:
             by_mse=by_mse,
         ),
         Text(
-            "xDeepFM is number {rank} of {count} by mean absolute error. Against the LSTM its MSE is {mse:+.1%} and its "
-            "MAPE {mape:+.1%}; the paper reports -31.1% and -60.3%.",
+            "xDeepFM is number {rank} of {count} by mean absolute error. Against the LSTM its MSE is {mse:+.1%} and "
+            "its MAPE {mape:+.1%}; the paper reports -31.1% and -60.3%.",
             rank=ranked.index("xdeepfm") + 1,
             count=len(ranked),
             mse=against_lstm("mse"),
@@ -195,8 +195,8 @@ def _curves(table: pl.DataFrame, trips: int) -> Section:
         Text("How much do xDeepFM's settings matter?"),
         [
             Text(
-                "One setting at a time, fitted on the latest {trips:,} trips. A change no larger than the seed's is chance. "
-                "These are scores on the test days: do not choose settings by them.",
+                "One setting at a time, fitted on the latest {trips:,} trips. A change no larger than the seed's "
+                "is chance. These are scores on the test days: do not choose settings by them.",
                 trips=trips,
             )
         ],

@@ -6,24 +6,29 @@ import numpy as np
 import polars as pl
 
 from railcast.freight.forecaster import FEWEST_TRIPS, Forecaster, fit_forecaster
-from railcast.freight.from_runs import reports_of, trip_calls
+from railcast.freight.from_runs import reports_of, trip_calls, trips_of
 from railcast.freight.models.default import DEFAULT, Settings
 from railcast.freight.sources import Trips
-from railcast.freight.spread import LEVELS
-from railcast.freight.usual import described
+from railcast.freight.spread import LEVELS, P50
+from railcast.freight.usual import Usual, described, key
+from railcast.language import notify
 from railcast.methods.quantiles import at_level, chance_below
 from railcast.storable import storable
-from railcast.tables.trips import minutes
+from railcast.tables.trips import START, TIMES, after, minutes
 
 ROUTE = ["origin", "destination"]
-MOST_REPORTS = 40_000
+WAYPOINT = [*ROUTE, "station"]
+PLANNED_MIN = minutes("planned_arrival", "planned_departure")
+# Of the planned time, the part that has passed at a report.
+SHARE = minutes("planned", "planned_departure") / PLANNED_MIN
+MOST_REPORTS = 30_000
 FAR_LEVEL = 1 - 1e-6
 
 
 @storable("freight-remainder")
 @dataclass(frozen=True)
 class Remainder:
-    """`waypoints` has the `share` of the planned time that has passed at each `station` and `event` of each route."""
+    """`waypoints` has the usual `share` at each `station` and `event` of each route."""
 
     forecaster: Forecaster
     waypoints: pl.DataFrame
@@ -31,82 +36,91 @@ class Remainder:
 
 def fit_remainder(trips: pl.DataFrame, reports: pl.DataFrame, country: str | None, seed: int) -> Remainder | None:
     """From finished trips and the events on their way, if enough of those were measured."""
-    seen = trips.join(reports.drop_nulls("actual"), on="trip", maintain_order="left_right")
-    seen = seen.filter(pl.col("actual") < pl.col("actual_arrival"), pl.col("planned") < pl.col("planned_arrival"))
+    seen = trips.select("trip", "train", *ROUTE, *TIMES).join(reports, on="trip", maintain_order="left_right")
+    seen = seen.filter(pl.col("actual") < pl.col("actual_arrival"), SHARE < 1)
     if seen.height < FEWEST_TRIPS:
         return None
-    share = minutes("planned", "planned_departure") / minutes("planned_arrival", "planned_departure")
-    waypoints = seen.group_by(*ROUTE, "station", "event", maintain_order=True).agg(share=share.median())
     sample = seen[np.sort(np.random.default_rng(seed).permutation(seen.height)[:MOST_REPORTS])]
     # In their trips' order and on their trips' days, the reports of one trip are all held out together.
     rest = _as_trips(sample, country).with_columns(date=sample["planned_departure"].dt.date())
-    return Remainder(fit_forecaster(rest, DEFAULT, Settings(), seed, quiet=True), waypoints)
+    return Remainder(fit_forecaster(rest, DEFAULT, Settings(), seed, quiet=True), _waypoints(seen))
 
 
-def last_reports(trips: Trips, remainder: Remainder | None) -> pl.DataFrame:
+def last_reports(trips: Trips, reference_min: pl.Series, usual: Usual, remainder: Remainder | None) -> pl.DataFrame:
     """The trips under way, with their `row` in the table and their last report: `station, event, planned, actual`.
 
-    `planned` comes from the records, the plan or the fitted waypoints, and is null where none of them has the station.
+    The planned time there comes from the records, the plan, the fitted waypoints, or routes that end or begin at
+    that station. It is null if none of them has the station.
     """
-    running = trips.frame.select(
-        "trip", "train", *ROUTE, pl.col("^(planned|actual)_(arrival|departure)$"), "last_station", "last_time"
+    running = (
+        trips.frame.select("trip", "train", *ROUTE, *TIMES, "last_station", "last_time")
+        .with_columns(pl.coalesce("planned_arrival", after(pl.col("planned_departure"), pl.lit(reference_min))))
+        .with_row_index("row")
+        .filter(pl.col("actual_arrival").is_null())
     )
-    running = running.with_row_index("row").filter(pl.col("actual_arrival").is_null())
     if trips.reports is not None:
         latest = trips.reports.drop_nulls("actual").unique("trip", keep="last")
         return running.join(latest, on="trip", maintain_order="left")
     running = running.drop_nulls("last_time").rename({"last_station": "station", "last_time": "actual"})
-    shares = _shares(trips, remainder)
-    running = running.join(shares, on=[*ROUTE, "station"], how="left", maintain_order="left")
-    planned_s = (pl.col("planned_arrival") - pl.col("planned_departure")).dt.total_seconds() * pl.col("share")
-    return running.with_columns(planned=pl.col("planned_departure") + pl.duration(seconds=planned_s.cast(pl.Int64)))
-
-
-def _shares(trips: Trips, remainder: Remainder | None) -> pl.DataFrame:
-    """One waypoint per route and station. A report is taken as the departure there, if departures are known."""
+    if running.is_empty():
+        return running
     known = [remainder.waypoints] if remainder else []
-    if trips.plan is not None:
-        calls = trip_calls(
-            trips.plan.with_columns(run=pl.lit(""), cancelled=False, actual_arrival=None, actual_departure=None)
-        )
-        ends = calls.group_by("trip").agg(
-            origin=pl.col("station").first(),
-            destination=pl.col("station").last(),
-            leaves=pl.col("planned_departure").first(),
-            arrives=pl.col("planned_arrival").last(),
-        )
-        share = minutes("planned", "leaves") / minutes("arrives", "leaves")
-        known.append(
-            reports_of(calls).join(ends, on="trip").group_by(*ROUTE, "station", "event").agg(share=share.median())
-        )
-    empty = pl.DataFrame(schema=dict.fromkeys([*ROUTE, "station", "event"], pl.String) | {"share": pl.Float64})
-    ordered = [table.sort("event", descending=True) for table in known]
-    return pl.concat([empty, *ordered]).unique([*ROUTE, "station"], keep="first")
+    known += [] if trips.plan is None else [_planned_waypoints(trips.plan)]
+    # A report is taken as the departure from its station, where departures are known.
+    known = [*(table.sort("event", descending=True) for table in known), _waypoints_by_routes(running, usual)]
+    running = running.join(
+        pl.concat(known).unique(WAYPOINT, keep="first"), on=WAYPOINT, how="left", maintain_order="left"
+    )
+    return running.with_columns(planned=after(pl.col("planned_departure"), PLANNED_MIN * pl.col("share")))
 
 
 def remaining(
-    running: pl.DataFrame, whole: np.ndarray, forecaster: Forecaster, country: str | None
+    running: pl.DataFrame, whole: np.ndarray, remainder: Remainder | None, country: str | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each train's minutes so far, and its minutes still to go at LEVELS. `whole` is its forecast as it left.
-
-    A train whose place on its route is not known is only held to arrive after its last report.
-    """
-    elapsed = (
-        running.select(minutes("actual", pl.coalesce("actual_departure", "planned_departure"))).to_series().to_numpy()
-    )
-    rest = np.empty_like(whole)
-    placed = running.select((pl.col("planned") < pl.col("planned_arrival")).fill_null(False)).to_series().to_numpy()
-    rest[~placed] = _given_more_than(whole[~placed], elapsed[~placed]) - elapsed[~placed, None]
-    if placed.any():
-        rest[placed] = forecaster.forecast(_as_trips(running.filter(placed), country))[1]
+    """Each train's minutes so far, and its minutes still to go at LEVELS. `whole` is its forecast as it left."""
+    elapsed, share = running.select(minutes("actual", START), SHARE.alias("share")).to_numpy().T
+    lost = np.isnan(share)
+    # With no model of the remainder, what is left takes its share of the time and of the variance.
+    left, middle = np.clip(1 - share, 0, 1)[:, None], whole[:, [P50]]
+    rest = np.maximum(middle * left + (whole - middle) * np.sqrt(left), whole[:, [0]] * left / 2)
+    learned = (share > 0) & (share < 1)
+    if remainder and learned.any():
+        rest[learned] = remainder.forecaster.forecast(_as_trips(running.filter(learned), country))[1]
+    if lost.any():
+        notify(
+            "{count:,} trains last reported where the model knows no way on, first {trip}. They are only held to "
+            "arrive after that report. Fit on running records, or add --network and --plan.",
+            count=lost.sum(),
+            trip=running["trip"].filter(lost)[0],
+        )
+        rest[lost] = _given_more_than(whole[lost], elapsed[lost]) - elapsed[lost, None]
     return elapsed, rest
 
 
-def _as_trips(reports: pl.DataFrame, country: str | None) -> pl.DataFrame:
-    """Described trips from each report to its destination. Their starts say nothing of the state of the network."""
-    rest = reports.with_columns(
-        origin=pl.concat_str("station", "event", separator=" "), planned_departure="planned", actual_departure="actual"
+def _waypoints(reports: pl.DataFrame) -> pl.DataFrame:
+    return reports.group_by(*WAYPOINT, "event", maintain_order=True).agg(share=SHARE.median())
+
+
+def _planned_waypoints(plan: pl.DataFrame) -> pl.DataFrame:
+    calls = trip_calls(plan.with_columns(actual_arrival=None, actual_departure=None))
+    return _waypoints(reports_of(calls).join(trips_of(calls), on="trip"))
+
+
+def _waypoints_by_routes(running: pl.DataFrame, usual: Usual) -> pl.DataFrame:
+    def median(*ends: str) -> pl.Expr:
+        return key(*ends).replace_strict(usual.routes["route"], usual.routes["route_median_min"], default=None)
+
+    whole, station = median(*ROUTE), pl.col("station")
+    between = pl.coalesce(1 - median("station", "destination") / whole, median("origin", "station") / whole)
+    share = pl.when(station == pl.col("origin")).then(0).when(station == pl.col("destination")).then(1)
+    return running.select(
+        *WAYPOINT, event=pl.lit("departure"), share=share.when(between.is_between(0, 1)).then(between)
     )
+
+
+def _as_trips(reports: pl.DataFrame, country: str | None) -> pl.DataFrame:
+    """Described trips from each report to its destination. All leave at one moment, so none has any pressure."""
+    rest = reports.with_columns(origin=key("station", "event"), planned_departure="planned", actual_departure="actual")
     return described(rest, {}, country).with_columns(left_s=pl.lit(0, pl.Int64))
 
 
@@ -119,4 +133,4 @@ def _given_more_than(quantiles: np.ndarray, least: np.ndarray) -> np.ndarray:
     grid = np.array([*LEVELS, FAR_LEVEL])
     quantiles = np.column_stack([quantiles, at_level(quantiles, LEVELS, FAR_LEVEL)])
     rows = [np.interp(-np.log1p(-own), -np.log1p(-grid), row) for row, own in zip(quantiles, levels, strict=True)]
-    return np.maximum(np.reshape(rows, levels.shape) + beyond, least[:, None])
+    return np.maximum(np.array(rows) + beyond, least[:, None])

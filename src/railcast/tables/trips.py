@@ -20,6 +20,16 @@ def minutes(later: str | pl.Expr, earlier: str | pl.Expr) -> pl.Expr:
     return (later - earlier).dt.total_seconds() / 60
 
 
+def after(time: pl.Expr, length_min: pl.Expr) -> pl.Expr:
+    return time + pl.duration(seconds=(length_min * 60).round().cast(pl.Int64))
+
+
+# A transit time counts from this moment.
+START = pl.coalesce("actual_departure", "planned_departure")
+TRANSIT = minutes("actual_arrival", "actual_departure")
+LATE_START = minutes("actual_departure", "planned_departure")
+
+
 def _impossible(arrival: str, departure: str) -> pl.Expr:
     return ~(pl.col(arrival) - pl.col(departure)).is_between(timedelta(0), LONGEST_TRIP, closed="right")
 

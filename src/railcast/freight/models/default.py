@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 
 from railcast.freight.models.interface import Recipe
-from railcast.freight.usual import PRESSURE_WINDOWS_H, further_inputs, recency
+from railcast.freight.pressure import PRESSURES, START
+from railcast.freight.usual import further_inputs, recency
 from railcast.methods.effects import CONSTANT, Effects, Term, fit_effects
 from railcast.methods.encoding import Encoding
 from railcast.settings import setting
 from railcast.storable import storable
 
-CONDITIONS = ("day_off", *PRESSURE_WINDOWS_H)
+CONDITIONS = (*PRESSURES, "late_under_pressure", "off_path", "plan_change", "novelty")
 STARTS = ("early", "little_late", "very_late")
 # In units of the typical error. Up to this size an error counts squared, which steadies the median of a few trips.
 KNEE = 0.25
@@ -73,10 +74,16 @@ def fit(inputs: pl.DataFrame, held_out: pl.DataFrame, settings: Settings, seed: 
 
 
 def _covariates(inputs: pl.DataFrame, numbers: Encoding, unit_min: float) -> pl.DataFrame:
-    # A stop in a yard costs the same minutes on a short trip as on a long one.
-    covariates = with_spreads(with_starts(inputs, unit_min), numbers)
-    return covariates.with_columns(
-        (pl.col(name) / pl.col("size") for name in numbers.columns), per_trip=1 / pl.col("size")
+    size, pressure = pl.col("size"), (pl.col("pressure_hours") + pl.col("pressure_day")) / 2
+    return with_spreads(with_starts(inputs, unit_min), numbers).with_columns(
+        # A stop in a yard costs the same minutes on any trip, and a bad day costs in proportion to its length.
+        *(pl.col(name) / size for name in numbers.columns),
+        pl.col(PRESSURES) * size,
+        per_trip=1 / size,
+        pressure=pressure * size,
+        late_under_pressure=pressure * size * START / 2,
+        # A train that has lost its path goes on losing time.
+        off_path=(pl.col("late_min") / (unit_min * size) - 3).clip(0, 30).sqrt(),
     )
 
 
@@ -89,15 +96,14 @@ def _terms(numbers: list[str], categories: list[str], shrinkage: float) -> list[
     def with_slopes(level: float, slope: float) -> dict[str, float]:
         return priors(level, **dict.fromkeys(STARTS, slope))
 
-    overall = (
-        {CONSTANT: 0.01, "per_trip": 30.0} | dict.fromkeys(STARTS, 1.5) | dict.fromkeys([*CONDITIONS, *numbers], 20.0)
-    )
+    overall = {CONSTANT: 0.01, "per_trip": 30.0} | dict.fromkeys(STARTS, 1.5) | dict.fromkeys(CONDITIONS, 40.0)
+    overall |= dict.fromkeys(["day_off", *numbers], 20.0)
     return [
         (None, overall),
         *((name, priors(6)) for name in categories),
         ("origin", priors(8)),
         ("destination", with_slopes(8, 24)),
-        ("route", with_slopes(3, 12) | priors(3, **dict.fromkeys(CONDITIONS, 12))),
+        ("route", with_slopes(3, 12) | priors(3, day_off=12, pressure=12)),
         ("train", priors(5, day_off=8)),
         ("service", with_slopes(3, 12)),
         ("path", priors(4)),

@@ -15,7 +15,7 @@ import polars as pl
 from railcast.errors import InputError
 from railcast.freight.models.interface import Recipe
 from railcast.freight.route_inputs import LINE_TRACKS, TWELVE
-from railcast.freight.usual import INPUT, PRESSURE_WINDOWS_H
+from railcast.freight.usual import INPUT
 from railcast.language import notify
 from railcast.methods.deep import NeuralNetwork, Training, fit_network
 from railcast.methods.encoding import Encoding
@@ -25,7 +25,17 @@ from railcast.methods.svm import KernelMachine
 from railcast.settings import setting
 from railcast.storable import storable
 
-GENERAL = ["route", "train", "reference_min", "late_min", "hour", "weekday", "day_off", *PRESSURE_WINDOWS_H]
+GENERAL = [
+    "route",
+    "train",
+    "reference_min",
+    "late_min",
+    "hour",
+    "weekday",
+    "day_off",
+    "pressure_hours",
+    "pressure_day",
+]
 CATEGORY_PRIOR_TRIPS = 10
 WIDEST, MOST_LAYERS = 4_096, 12
 
@@ -70,7 +80,7 @@ class ForestSettings(Inputs):
 
 @dataclass(frozen=True)
 class LssvmSettings(Inputs):
-    """`gamma` 0 is one over the number of inputs. The kernel matrix of `most_trips` takes 8 bytes times their square."""
+    """`gamma` 0 is one over the number of inputs. The matrix takes 8 bytes times the square of `most_trips`."""
 
     c: float = setting(1.0, 1e-6, 1e6)
     gamma: float = setting(0.0, 0, 1e3)
@@ -160,7 +170,7 @@ def _lssvm(inputs: pl.DataFrame, held_out: pl.DataFrame, settings: LssvmSettings
     if inputs.height > settings.most_trips:
         if held_out.is_empty():
             notify(
-                "LSSVM learns from a sample of {most:,} of the {rows:,} trips: the matrix for all would take {gb:,.1f} GB.",
+                "LSSVM learns from a sample of {most:,} of {rows:,} trips: the whole matrix takes {gb:,.1f} GB.",
                 most=settings.most_trips,
                 rows=inputs.height,
                 gb=8 * inputs.height**2 / 1e9,
