@@ -45,15 +45,16 @@ def _trains_in_the_way(calls: pl.DataFrame, moves: pl.DataFrame) -> tuple[np.nda
     A section counts as single track on a day when no two opposing trains were in it together.
     """
     neighbour = (moves["row"].cast(pl.Int64) + moves["departs"].cast(pl.Int64) * 2 - 1).clip(0, calls.height - 1)
-    ends = moves.with_columns(neighbour=calls["station"].gather(neighbour)).select(
-        "time_s",
-        "departs",
-        entered_s=pl.col("time_s") - pl.col("planned_s") - pl.col("change_s"),
-        end=pl.struct("date", "station", "neighbour").hash(),
-    )
-    order = ends.select(pl.arg_sort_by("end", "time_s", "departs", maintain_order=True).cast(pl.Int64))[:, 0].to_numpy()
-    time_s, departs, entered_s, end = (column.to_numpy()[order] for column in ends)
-    group = (end != np.roll(end, 1)).cumsum()
+    station = calls["station"].to_physical().cast(pl.Int64)
+    end = (station.gather(moves["row"]) * 2**31 + station.gather(neighbour)).to_numpy()
+    day, departs, time_s = (moves[name].to_physical().to_numpy() for name in ("date", "departs", "time_s"))
+    entered_s = time_s - (moves["planned_s"] + moves["change_s"]).to_numpy()
+    # By day, then time, with an arrival before a departure in the same second.
+    moment = day.astype(np.int64) * 2**36 + time_s.astype(np.int64) * 2 + departs
+    order = _stable_order(moment)
+    order = order[_stable_order(end[order])]
+    time_s, departs, entered_s, end, day = (values[order] for values in (time_s, departs, entered_s, end, day))
+    group = ((end != np.roll(end, 1)) | (day != np.roll(day, 1))).cumsum()
 
     def last_before(chosen: np.ndarray) -> np.ndarray:
         last = np.maximum.accumulate(np.where(chosen, np.arange(len(order)), -1))
@@ -67,6 +68,11 @@ def _trains_in_the_way(calls: pl.DataFrame, moves: pl.DataFrame) -> tuple[np.nda
     for side, position in enumerate((np.where(departs, departure, arrival), np.where(departs & single, arrival, -1))):
         found[side, order] = np.where(position >= 0, order[position], -1)
     return found[0], found[1]
+
+
+def _stable_order(keys: np.ndarray) -> np.ndarray:
+    order = pl.DataFrame({"key": keys}).with_row_index().sort("key", maintain_order=True)
+    return order["index"].cast(pl.Int64).to_numpy()
 
 
 def losses_of(calls: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:

@@ -5,6 +5,7 @@ import polars as pl
 from railcast.delay.analysis.findings import Tables, figures, findings
 from railcast.delay.analysis.punctuality import share_column
 from railcast.delay.analysis.tally import Question
+from railcast.delay.recovery import bars
 from railcast.language import Text
 from railcast.report import Chart, Report, Section, View, charts
 
@@ -88,7 +89,7 @@ def _handover(tables: Tables) -> Section | None:
                 "on when it arrives at the last. Trains measured at both count, and an early one counts as 0."
             )
         ],
-        [_paired(pairs, "place", ("received_min", "handed_on_min"), title)],
+        [bars.paired(pairs, "place", ("received_min", "handed_on_min"), title)],
         [View("handover", rows=ROWS)],
     )
 
@@ -126,7 +127,7 @@ def _time_lost(tables: Tables) -> Section | None:
         for table, balance, times in kinds
         for chart in (
             _balance(table, balance),
-            _paired(table, "place", ("planned_time_min", "achieved_time_min"), times),
+            bars.paired(table, "place", ("planned_time_min", "achieved_time_min"), times),
         )
     ]
     columns = ("trains", "planned_time_min", "achieved_time_min", "time_lost_min", "time_regained_min", "net_lost_min")
@@ -192,25 +193,6 @@ def _named(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(place=pl.concat_str("from_station", onward, separator=" → ", ignore_nulls=True))
 
 
-def _coloured(data: pl.DataFrame, part: str, colours: dict[str, str], **channels: str | Chart) -> Chart:
-    """Bars stacked by `part`, in the order of `colours`."""
-    colour = charts.channel(data, part, title=None, scale={"domain": list(colours), "range": list(colours.values())})
-    bars = charts.layer(data, "bar", color=colour, order={"field": "rank"}, **channels)
-    bars["encoding"]["tooltip"] = [
-        tip | ({"title": " "} if tip["field"] == part else {}) for tip in charts.tooltips(data)
-    ]
-    return bars | {"data": data.with_columns(rank=pl.col(part).replace_strict(list(colours), range(len(colours))))}
-
-
-def _level_bars(data: pl.DataFrame, label: str, value: str, part: str, colours: dict[str, str], title: str) -> Chart:
-    bars = _coloured(data, part, colours, y=charts.channel(data, label, title=None), x=value)
-    return charts.chart(bars.pop("data"), title, bars, height=40 + 19 * data[label].n_unique())
-
-
-def _long(table: pl.DataFrame, label: str, columns: tuple[str, ...]) -> pl.DataFrame:
-    return table.unpivot(columns, index=label, variable_name="time_part", value_name="minutes")
-
-
 def _outcomes(table: pl.DataFrame, label: str, share: str) -> pl.DataFrame:
     """The calls that were not on time, or not known to be, as counts and as shares."""
     on_time = (pl.col(share).fill_null(0) * (pl.col("calls") - pl.col("unmeasured_calls"))).round().cast(pl.Int64)
@@ -225,29 +207,24 @@ def _outcomes(table: pl.DataFrame, label: str, share: str) -> pl.DataFrame:
 
 
 def _missed(table: pl.DataFrame, label: str, share: str, title: str, value: str = "calls_share") -> Chart:
-    return _level_bars(_outcomes(table.head(BARS), label, share), label, value, "call_outcome", OUTCOMES, title)
+    return bars.level_bars(_outcomes(table.head(BARS), label, share), label, value, "call_outcome", OUTCOMES, title)
 
 
 def _by_hour(table: pl.DataFrame, share: str) -> Chart:
     data = _outcomes(table, "hour", share)
     hours = charts.channel(data, "hour", type="ordinal", scale={"domain": list(range(24))})
-    bars = _coloured(data, "call_outcome", OUTCOMES, x=hours, y="calls_share")
-    return charts.chart(bars.pop("data"), Text("Not on time, by planned hour"), bars)
+    columns = bars.coloured(data, "call_outcome", OUTCOMES, x=hours, y="calls_share")
+    return charts.chart(columns.pop("data"), Text("Not on time, by planned hour"), columns)
 
 
 def _balance(table: pl.DataFrame, title: str) -> Chart:
     colours = {"time_regained_min": charts.BLUE, "time_lost_min": charts.ORANGE}
-    data = _long(table.with_columns(-pl.col("time_regained_min")), "place", tuple(colours))
-    return _level_bars(data, "place", "minutes", "time_part", colours, title)
+    data = bars.time_parts(table.with_columns(-pl.col("time_regained_min")), "place", tuple(colours))
+    return bars.level_bars(data, "place", "minutes", "time_part", colours, title)
 
 
 def _stacked(table: pl.DataFrame, label: str, title: str) -> Chart:
     colours = {"primary_min": charts.BLUE, "knock_on_min": charts.ORANGE}
-    return _level_bars(_long(table.head(BARS), label, tuple(colours)), label, "minutes", "time_part", colours, title)
-
-
-def _paired(table: pl.DataFrame, label: str, columns: tuple[str, str], title: str) -> Chart:
-    colours = dict(zip(columns, (charts.GREY, charts.BLUE), strict=True))
-    chart = _level_bars(_long(table, label, columns), label, "minutes", "time_part", colours, title)
-    chart["layer"][0]["encoding"]["yOffset"] = {"field": "rank"}
-    return chart
+    return bars.level_bars(
+        bars.time_parts(table.head(BARS), label, tuple(colours)), label, "minutes", "time_part", colours, title
+    )

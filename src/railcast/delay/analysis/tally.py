@@ -58,7 +58,7 @@ class Tally:
 def _count(runs: pl.DataFrame, question: Question) -> dict[str, pl.DataFrame]:
     selection, trace = question.selection, Trace.of(runs)
     calls = runs.with_columns(
-        pl.col("station").cast(pl.Categorical),
+        pl.col("station", "train").cast(pl.Categorical),
         inside=inside(question.territory) if question.territory else pl.lit(True),
         run_number=trace.run[::2],
     )
@@ -72,9 +72,13 @@ def _count(runs: pl.DataFrame, question: Question) -> dict[str, pl.DataFrame]:
     official_s = pl.lit(None, pl.Float64)
     if question.official is not None:
         official_s = pl.lit(time_use.official_buffer_s(calls, trace, question.official, moves))
-    wanted = _within_territory(calls, moves) & selection.at_stations("from_station", "station")
-    moves = moves.with_columns(wanted=wanted, official_s=official_s, train=calls["train"].gather(moves["row"]))
-    counts |= time_use.count(moves.filter("wanted", selection.of_trains()))
+    wanted = selection.at_stations("from_station", "station")
+    if question.territory:
+        wanted &= _within_territory(calls, moves)
+    moves = moves.with_columns(wanted=wanted, official_s=official_s)
+    if selection.trains:
+        moves = moves.with_columns(calls["train"].gather(moves["row"]))
+    counts |= time_use.count(moves.lazy().filter("wanted", selection.of_trains()))
     chosen = calls.filter("inside", selection.of_trains(), selection.at_stations("station"))
     counts |= blame.count(knock_on.losses_of(calls, moves).filter("wanted"), chosen, selection)
     return {name: table.with_columns(pl.col(pl.Categorical).cast(pl.String)) for name, table in counts.items()}

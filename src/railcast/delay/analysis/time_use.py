@@ -34,32 +34,36 @@ def official_buffer_s(calls: pl.DataFrame, trace: Trace, official: pl.DataFrame,
     return pl.Series(np.where(covered, since_last_move(np.nan_to_num(buffer).round()), np.nan), nan_to_null=True)
 
 
-def count(moves: pl.DataFrame) -> dict[str, pl.DataFrame]:
+def count(moves: pl.LazyFrame) -> dict[str, pl.DataFrame]:
     """Sums per place, and how many trains gained each step of time on their plan."""
-    at_stop = pl.col("row") == pl.col("from_row")
-    # At a call with no planned stay, only a train that was held counts, and only for the time it lost.
-    timed = ~at_stop | (pl.col("planned_s") > 0)
-    moves = moves.filter(pl.col("from_row").is_not_null(), timed | (pl.col("change_s") != 0)).with_columns(
-        place_kind=at_stop.cast(pl.UInt8).cat.to(KINDS), timed=timed
-    )
-    timed = pl.col("timed")
+    at_stop, timed = pl.col("row") == pl.col("from_row"), pl.col("timed")
     # Time spent waiting for the plan to catch up is no overrun.
     overrun = pl.min_horizontal("change_s", "lost_s", LONGEST_OVERRUN_S)
-    sums = moves.select(
-        *PLACE,
-        *("lost_s", "regained_s"),
-        trains=timed.cast(pl.Int64),
-        planned_s=pl.col("planned_s") * timed,
-        change_s=pl.col("change_s") * timed,
-        overrun_s=overrun * timed,
-        used_s=pl.col("regained_s") * timed,
-        official_s=pl.col("official_s") * timed,
-        official_trains=(timed & pl.col("official_s").is_not_null()).cast(pl.Int64),
+    # Grouping by one number is several times faster than by three columns.
+    start, end = (pl.col(name).to_physical().cast(pl.Int64) for name in ("from_station", "station"))
+    key = (start * 2**31 + end) * 2 + at_stop
+    # At a call with no planned stay, a train counts only for the time that it lost or regained.
+    moves = moves.drop_nulls("from_row").with_columns(key=key, timed=~at_stop | (pl.col("planned_s") > 0))
+    sums = (
+        moves.filter(timed | (pl.col("change_s") != 0))
+        .group_by("key")
+        .agg(
+            pl.col("from_station", "station").first(),
+            pl.col("lost_s", "regained_s").sum(),
+            (pl.col("planned_s", "change_s", "official_s") * timed).sum(),
+            trains=timed.cast(pl.Int64).sum(),
+            overrun_s=(overrun * timed).sum(),
+            used_s=(pl.col("regained_s") * timed).sum(),
+            official_trains=(timed & pl.col("official_s").is_not_null()).cast(pl.Int64).sum(),
+        )
     )
-    spread = moves.filter("timed").group_by(
-        *PLACE, step=(pl.col("change_s") / STEP_S).round().clip(None, 0).cast(pl.Int32)
+    gain = (-pl.col("change_s") / STEP_S).round().cast(pl.Int32)
+    gains = moves.filter(timed, pl.col("change_s") < 0).group_by("key", step=gain).agg(quick=pl.len().cast(pl.Int64))
+    sums, gains = (
+        sums.with_columns(place_kind=(pl.col("key") % 2).cast(pl.UInt8).cat.to(KINDS)).collect(),
+        gains.collect(),
     )
-    return {"place": sums.group_by(PLACE).sum(), "spread": spread.agg(trains=pl.len().cast(pl.Int64))}
+    return {"place": sums.drop("key"), "spread": gains.join(sums.select("key", *PLACE), on="key").drop("key")}
 
 
 def time_use_tables(sums: pl.DataFrame, spread: pl.DataFrame, days: int) -> dict[str, pl.DataFrame]:
@@ -85,13 +89,18 @@ def time_use_tables(sums: pl.DataFrame, spread: pl.DataFrame, days: int) -> dict
 
 
 def _places(sums: pl.DataFrame, spread: pl.DataFrame) -> pl.DataFrame:
-    so_far = pl.col("trains").cum_sum() / pl.col("trains").sum()
-    quickest = spread.sort("step").group_by(PLACE).agg(pl.col("step").filter(so_far >= MINIMUM_QUANTILE).min())
+    quickest = (
+        spread.join(sums.select(*PLACE, "trains"), on=PLACE)
+        .sort("step", descending=True)
+        .filter(pl.col("quick").cum_sum().over(PLACE) >= MINIMUM_QUANTILE * pl.col("trains"))
+        .group_by(PLACE)
+        .agg(pl.col("step").max())
+    )
 
     def mean_min(seconds: pl.Expr, trains: str = "trains") -> pl.Expr:
         return pl.when(pl.col(trains) > 0).then(seconds / pl.col(trains) / 60)
 
-    estimated = pl.when(pl.col("trains") >= FEWEST_TRAINS).then(pl.col("step").abs() * STEP_S / 60)
+    estimated = pl.when(pl.col("trains") >= FEWEST_TRAINS).then(pl.col("step").fill_null(0) * STEP_S / 60)
     return sums.join(quickest, on=PLACE, how="left").select(
         *PLACE,
         "trains",

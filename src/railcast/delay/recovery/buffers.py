@@ -17,6 +17,7 @@ MINIMUM_QUANTILE = 0.05
 FEWEST_RECORDS = 5
 FEWEST_LATE_CROSSINGS = 10
 SECTION = ["from_station", "station"]
+STOP = ["station", "to_station"]
 RUNNING = [*SECTION, "from_stop", "stop"]
 
 
@@ -26,7 +27,7 @@ class Buffers:
     """What the records of one railway say about its buffers.
 
     running: from_station, station, from_stop, stop, minimum_min, for the section that ends at `station`.
-    dwell: from_station, station, minimum_min, for a stop at `station` of a train that comes from `from_station`.
+    dwell: station, to_station, minimum_min, for a stop at `station` of a train that goes on to `to_station`.
     regain: from_station, station, regained_min, the mean that late trains regain on the section.
     """
 
@@ -37,9 +38,9 @@ class Buffers:
     @classmethod
     def fit(cls, runs: pl.DataFrame, official: pl.DataFrame | None = None, late_min: float = LATE_MIN) -> Self:
         """Estimate from running records. `official`, a table of minimum times, takes the place of what it covers."""
-        steps = steps_of(runs).drop_nulls("from_station")
+        steps = steps_of(runs)
         running = _minimums(steps, RUNNING, "running_min")
-        dwell = _minimums(steps.filter("stop", pl.col("planned_dwell_min") > 0), SECTION, "dwell_min")
+        dwell = _minimums(steps.filter("stop", pl.col("planned_dwell_min") > 0), STOP, "dwell_min")
         regain = (
             steps.filter(pl.col("entry_delay_min") > late_min)
             .drop_nulls("running_min")
@@ -51,7 +52,7 @@ class Buffers:
         if official is not None:
             running, dwell = official_running(running, official), official_dwell(dwell, official)
         running, dwell = running.drop_nulls("minimum_min"), dwell.drop_nulls("minimum_min")
-        return cls(running.sort(RUNNING), dwell.sort(SECTION), regain.sort(SECTION))
+        return cls(running.sort(RUNNING), dwell.sort(STOP), regain.sort(SECTION))
 
     def as_table(self) -> pl.DataFrame:
         """The minimum times in the columns of a table of official ones. A stop has the lower of its directions'."""
@@ -69,7 +70,7 @@ class Buffers:
         """
         trace = Trace.of(runs)
         steps = steps_of(runs, trace).with_columns(run=trace.run[::2])
-        for table, keys in ((self.running, RUNNING), (self.dwell.rename({"minimum_min": "least_dwell"}), SECTION)):
+        for table, keys in ((self.running, RUNNING), (self.dwell.rename({"minimum_min": "least_dwell"}), STOP)):
             steps = steps.join(table, on=keys, how="left", maintain_order="left")
         steps = steps.join(self.regain, on=SECTION, how="left", maintain_order="left")
         best = (pl.col("regained_min") == pl.col("regained_min").max().over("run")) & (pl.col("regained_min") > 0)
@@ -89,9 +90,9 @@ class Buffers:
 def steps_of(runs: pl.DataFrame, trace: Trace | None = None) -> pl.DataFrame:
     """One row per call, describing the section that leads to it and the stay there.
 
-    from_station, from_stop: the call before, null at an origin. station, stop: this call.
+    from_station, from_stop: the call before, null at an origin. station, stop: this call. to_station: the next.
     planned_running_min, running_min, entry_delay_min: over the section, and the delay on entering it.
-    planned_dwell_min, dwell_min, arrival_delay_min: at the call, and the delay on reaching it.
+    planned_dwell_min, dwell_min: at the call.
     Actual values follow `Trace.traced_s` across unmeasured points, and are null outside a run's measured part.
     """
     trace = trace or Trace.of(runs)
@@ -107,13 +108,13 @@ def steps_of(runs: pl.DataFrame, trace: Trace | None = None) -> pl.DataFrame:
         "entry_delay_min": entry[::2],
         "planned_dwell_min": planned[1::2],
         "dwell_min": actual[1::2],
-        "arrival_delay_min": delay[::2],
     }
     onward = pl.Series(~np.isnan(planned[::2]))
     return runs.select(
         "station",
         "stop",
         *(pl.when(onward).then(pl.col(name).shift()).alias(f"from_{name}") for name in ("station", "stop")),
+        pl.when(onward.shift(-1)).then(pl.col("station").shift(-1)).alias("to_station"),
         *(pl.Series(name, values, nan_to_null=True) for name, values in numbers.items()),
     )
 
@@ -140,4 +141,6 @@ def official_dwell(table: pl.DataFrame, official: pl.DataFrame) -> pl.DataFrame:
 
 def _minimums(steps: pl.DataFrame, keys: list[str], time: str) -> pl.DataFrame:
     low = pl.col(time).quantile(MINIMUM_QUANTILE, "lower").clip(0)
-    return steps.group_by(keys).agg(minimum_min=pl.when(pl.col(time).count() >= FEWEST_RECORDS).then(low))
+    return (
+        steps.drop_nulls(keys).group_by(keys).agg(minimum_min=pl.when(pl.col(time).count() >= FEWEST_RECORDS).then(low))
+    )

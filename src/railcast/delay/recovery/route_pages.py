@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from railcast.delay.recovery import bars
 from railcast.delay.recovery.cases import VARIABLES
 from railcast.delay.recovery.models import StudySettings
 from railcast.delay.recovery.protocols import PAPER
@@ -28,7 +29,7 @@ def _along_line(own: dict[str, pl.DataFrame], route: str) -> list[Section]:
     single = charts.lines(
         examples, "station", "delay_min", Text("Single trains' delay along the line"), "late_train", wide=True
     )
-    single["layer"][0]["encoding"]["x"]["axis"] = {"labelAngle": -40, "title": None}
+    single["layer"][0]["encoding"]["x"]["axis"] = {"labelAngle": -40, "labelOverlap": False, "title": None}
     sections = own["recovery_by_section"].with_columns(place=pl.format("{} → {}", "from_station", "to_station"))
     stations = own["recovery_by_station"].with_columns(place="station")
     kinds = [
@@ -39,15 +40,8 @@ def _along_line(own: dict[str, pl.DataFrame], route: str) -> list[Section]:
     for table, rate_title, time_title in kinds:
         usual = table.filter(pl.col("trains") >= 0.05 * pl.col("trains").max()).head(MOST_PLACES)
         if usual.height:
-            size = {"height": 90 + 21 * usual.height}
-            times = usual.unpivot(
-                ["planned_time_min", "achieved_time_min"],
-                index="place",
-                variable_name="time_part",
-                value_name="minutes",
-            )
-            drawn.append(charts.bars(usual, "place", "recovery_share", rate_title, **size))
-            drawn.append(charts.bars(times, "place", "minutes", time_title, "time_part", **size))
+            drawn.append(charts.bars(usual, "place", "recovery_share", rate_title, height=40 + 19 * usual.height))
+            drawn.append(bars.paired(usual, "place", ("planned_time_min", "achieved_time_min"), time_title))
     for table, where in ((sections, Text("on a section")), (stations, Text("at a stop"))):
         if late := table["late_trains"].sum():
             share = (table["recovery_share"] * table["late_trains"]).sum() / late
@@ -103,7 +97,7 @@ def _forest(own: dict[str, pl.DataFrame], route: str, settings: StudySettings) -
 def _histogram(table: pl.DataFrame, column: str, title: str, unit: str = "cases") -> Chart:
     """The outer 1% of values go into the end bars, so that one wild case does not flatten the rest."""
     values = table[column].to_numpy()
-    counts, edges = np.histogram(values.clip(*np.quantile(values, [0.005, 0.995])), BINS)
+    counts, edges = np.histogram(values.clip(*np.quantile(values, [0.005, 0.995])), min(BINS, table[column].n_unique()))
     data = pl.DataFrame({column: edges[:-1], "up_to": edges[1:], unit: counts})
     across = charts.channel(data, column, bin="binned", axis={"tickCount": 5})
     return charts.chart(data, title, charts.layer(data, "bar", x=across, x2={"field": "up_to"}, y=unit))

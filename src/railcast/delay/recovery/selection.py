@@ -46,7 +46,7 @@ class Selection:
         return runs.filter(pl.col("date").is_between(self.first_day or date.min, self.last_day or date.max))
 
     def of_trains(self) -> pl.Expr:
-        return pl.col("train").is_in(self.trains) if self.trains else pl.lit(True)
+        return pl.col("train").cast(pl.String).is_in(self.trains) if self.trains else pl.lit(True)
 
     def at_stations(self, *columns: str) -> pl.Expr:
         """True where any of these columns names a selected station."""

@@ -37,10 +37,10 @@ def _findings(tables: Tables, scores: dict[tuple[str, str], dict]) -> list[str]:
         late = tables["cases"].filter(protocol=HONEST)
         found.append(
             Text(
-                "{count:,} trains became late. The median one regained {median:z.1f} minutes by its last station, and "
+                "{count:,} trains became late. {regained:.0%} of them were less late at their last station, and "
                 "{grew:.0%} lost time again on the way.",
                 count=late.height,
-                median=late["RT"].median(),
+                regained=(late["RT"] > 0).mean(),
                 grew=late["grew"].mean(),
             )
         )

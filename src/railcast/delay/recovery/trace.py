@@ -37,12 +37,12 @@ class Trace:
     @cached_property
     def first_event(self) -> np.ndarray:
         """Of each run."""
-        return np.flatnonzero(np.diff(self.run, prepend=-1))
+        return np.searchsorted(self.run, np.arange(self.run.max(initial=-1) + 1, dtype=self.run.dtype))
 
     @cached_property
     def last_event(self) -> np.ndarray:
         """Of each run."""
-        return np.flatnonzero(np.diff(self.run, append=-1))
+        return np.append(self.first_event, len(self.run))[1:] - 1
 
     @cached_property
     def measured(self) -> np.ndarray:
