@@ -29,6 +29,7 @@ def delays(client, train):
 def test_a_posted_event_moves_its_trains_forecast_and_is_counted(client, eventually):
     assert delays(client, "0700") == [1]
     assert delays(client, "700") == []
+    assert client.get("/v1/forecasts?train=0700").json()["rows"][0] in client.get("/v1/forecasts").json()["rows"]
     receipt = client.post("/v1/events?lang=zh", json=[EVENT, EVENT, EVENT | {"event": "teleported"}]).json()
     assert (receipt["events"], receipt["repeated"], receipt["unmatched"]) == (1, 1, 0)
     assert "事件不是" in receipt["notes"][0]

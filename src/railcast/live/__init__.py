@@ -1,4 +1,4 @@
-"""Running live: the collector, the event store, the service that keeps forecasts current, and its HTTP face and board."""
+"""Running live: the collector, the event store, and the service with its HTTP routes and board."""
 
 from typing import TYPE_CHECKING
 

@@ -1,5 +1,7 @@
 """Train events: one row per report that a train arrived, departed, or was cancelled or reinstated."""
 
+from typing import Any
+
 import polars as pl
 
 from railcast.language import Text
@@ -16,7 +18,7 @@ SPELLINGS = {
 }
 KINDS = {spelled: kind for kind, others in SPELLINGS.items() for spelled in (kind, *others)}
 IS_MOVEMENT = pl.col("event").is_in(MOVEMENTS)
-OPTIONAL = {
+OPTIONAL: dict[str, Any] = {
     "run": pl.String,
     "seq": pl.Int64,
     "station": pl.String,

@@ -15,7 +15,7 @@ from railcast.tables import RUN
 # A forecast changes with silence and with other trains' reports too, so all are made afresh this often.
 ROUND_EVERY = timedelta(seconds=15)
 # Few enough that a new event does not wait long behind them.
-TRAINS_PER_STEP = 1000
+TRAINS_PER_STEP = 500
 # A model looks at other trains no further than this from a run.
 REACH = timedelta(hours=3)
 
@@ -30,7 +30,7 @@ class Forecaster:
         self._loaded: tuple[int, datetime] | None = None
         self._round_began: datetime | None = None
         self._waiting: list[str] = []
-        self.snapshot = Snapshot(now, self._runs, self._forecast([], now))
+        self.snapshot = Snapshot.of(now, self._runs, self._forecast([], now))
 
     def step(self, model: Any, now: datetime, everything: bool = False) -> bool:
         """Forecast the trains with news and the next few in turn. True if more are waiting."""
@@ -49,7 +49,7 @@ class Forecaster:
             fresh = self._forecast(trains, now).sort("train", maintain_order=True)
             forecasts = pl.concat([forecasts.filter(~pl.col("train").is_in(trains)), fresh], rechunk=True)
         self._waiting = self._waiting[len(trains) :]
-        self.snapshot = Snapshot(now, self._runs, forecasts)
+        self.snapshot = Snapshot.of(now, self._runs, forecasts)
         return bool(self._waiting)
 
     def _forecast(self, trains: list[str], now: datetime) -> pl.DataFrame:

@@ -8,15 +8,20 @@ from railcast.language import Text
 from railcast.live.bodies import TABLE_BODY, Format, Posted, noting, table_answer
 from railcast.live.routes import Live
 from railcast.live.service import Service
+from railcast.tables import Input
 
 PREDICTING = "Predictions for a posted table"
 router = APIRouter(tags=[PREDICTING])
 
 
-def _model(service: Service, job: str) -> Any:
+def _predicted(request: Request, service: Service, job: str, table: Input, form: str, **options: Any) -> Response:
+    """Options that the caller left out keep the job's own defaults."""
     if job not in service.models.serving:
         raise HTTPException(404, Text("No {job} model is loaded. Give one to `railcast serve`.", job=job))
-    return service.models.serving[job]
+    given = {name: value for name, value in options.items() if value is not None}
+    with noting() as notes:
+        rows = service.models.serving[job].predict(table, **given)
+    return table_answer(request, rows, form, notes=notes)
 
 
 @router.post("/v1/delay/predict", openapi_extra=TABLE_BODY)
@@ -25,41 +30,72 @@ def delay(
     service: Live,
     table: Posted,
     at: Annotated[str | None, Query(description="The moment. By default, that of the last report.")] = None,
-    within: Annotated[float, Query(description="Include trains due within so many minutes.")] = 5,
-    late: Annotated[float, Query(description="`chance_late` is that of more than so many minutes.")] = 5,
+    within: Annotated[float | None, Query(description="Include trains due within so many minutes.")] = None,
+    late: Annotated[float | None, Query(description="`chance_late` is that of more than so many minutes.")] = None,
     form: Format = "json",
 ) -> Response:
     """As `railcast delay predict`, for running records of your own and not the stored ones."""
-    with noting() as notes:
-        rows = _model(service, "delay").predict(table, at=at, within=within, late=late)
-    return table_answer(request, rows, form, notes=notes)
+    return _predicted(request, service, "delay", table, form, at=at, within=within, late=late)
 
 
-def _add_predict(job: str, description: str) -> None:
-    @router.post(f"/v1/{job}/predict", openapi_extra=TABLE_BODY, name=job, description=description)
-    def predict(request: Request, service: Live, table: Posted, form: Format = "json") -> Response:
-        with noting() as notes:
-            rows = _model(service, job).predict(table)
-        return table_answer(request, rows, form, notes=notes)
+@router.post("/v1/freight/predict", openapi_extra=TABLE_BODY)
+def freight(
+    request: Request,
+    service: Live,
+    table: Posted,
+    promise: Annotated[
+        float | None, Query(description="Add the time that will be met this often, such as 0.9.")
+    ] = None,
+    form: Format = "json",
+) -> Response:
+    """As `railcast freight predict`: the transit time of each posted trip."""
+    return _predicted(request, service, "freight", table, form, promise=promise)
 
 
-_add_predict("freight", "As `railcast freight predict`: the transit time of each posted trip.")
-_add_predict("occupancy", "As `railcast occupancy predict`: the load factor of each posted train and day.")
-_add_predict("choice", "As `railcast choice predict`: the probability of each posted option.")
+@router.post("/v1/occupancy/predict", openapi_extra=TABLE_BODY)
+def occupancy(
+    request: Request,
+    service: Live,
+    table: Posted,
+    full: Annotated[float | None, Query(description="Overfull is above this percentage.")] = None,
+    empty: Annotated[float | None, Query(description="Nearly empty is below this percentage.")] = None,
+    form: Format = "json",
+) -> Response:
+    """As `railcast occupancy predict`: the load factor of each posted train and day."""
+    return _predicted(request, service, "occupancy", table, form, full=full, empty=empty)
+
+
+@router.post("/v1/choice/predict", openapi_extra=TABLE_BODY)
+def choice(request: Request, service: Live, table: Posted, form: Format = "json") -> Response:
+    """As `railcast choice predict`: the probability of each posted option."""
+    return _predicted(request, service, "choice", table, form)
 
 
 @router.post("/v1/loadings/forecast", openapi_extra=TABLE_BODY)
 def loadings(
     request: Request,
     table: Posted,
-    horizon: Annotated[int, Query(description="How many days, weeks or months ahead.")],
-    model: Annotated[str, Query(description="Which model.")] = "default",
+    horizon: Annotated[int | None, Query(description="How many days, weeks or months ahead.")] = None,
     holidays: Annotated[str | None, Query(description="Country whose public holidays apply, such as CN.")] = None,
+    total: Annotated[bool, Query(description="Add the network's total, and sums over the horizon.")] = False,
+    group: Annotated[str | None, Query(description="Add totals by this column.")] = None,
+    service_level: Annotated[float | None, Query(description="Add the wagons that cover demand this often.")] = None,
+    key: Annotated[list[str] | None, Query(description="A further column that tells series apart. Repeatable.")] = None,
+    known: Annotated[list[str] | None, Query(description="A column of values known ahead. Repeatable.")] = None,
     form: Format = "json",
 ) -> Response:
-    """As `railcast loadings forecast`, from the posted history. It needs no stored model."""
+    """As `railcast loadings forecast` with the default model, from the posted history. It needs no stored model."""
     from railcast.loadings import forecast
 
     with noting() as notes:
-        rows = forecast(table, horizon=horizon, model=model, holidays=holidays)
+        rows = forecast(
+            table,
+            horizon,
+            holidays=holidays,
+            total=total,
+            group=group,
+            service_level=service_level,
+            keys=key or (),
+            known=known or (),
+        )
     return table_answer(request, rows, form, notes=notes)

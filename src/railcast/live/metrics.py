@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+import polars as pl
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
@@ -20,7 +21,7 @@ class ServiceCollector(Collector):
         service = self.service
         now, last = service.clock.now(), service.store.last_report()
         trains, score = service.snapshot.trains, service.scorer.scores.row(0, named=True)
-        oldest = trains.sort("as_of")["as_of"].first()
+        oldest = trains.select(pl.col("as_of").min()).item()
         for name, meaning in (("calls", "Timetable calls"), ("events", "New events"), ("repeated", "Repeated events")):
             yield CounterMetricFamily(f"railcast_{name}", f"{meaning} taken in", service.received[name])
         gauges = [
@@ -28,7 +29,7 @@ class ServiceCollector(Collector):
             ("stale", "1 if the forecasts should not be taken for current", bool(service.staleness())),
             ("problems", "Other faults, such as a model that cannot be opened", len(service.problems())),
             ("last_report_age_seconds", "Age of the latest report", last and (to_us(now) - to_us(last)) / 1e6),
-            ("forecast_age_seconds", "Age of the oldest forecast", oldest and (to_us(now) - to_us(oldest)) / 1e6),  # type: ignore[arg-type]
+            ("forecast_age_seconds", "Age of the oldest forecast", oldest and (to_us(now) - to_us(oldest)) / 1e6),
             ("scored_forecasts", "Forecasts scored over 24 hours", score["forecasts"]),
             ("error_minutes", "Their mean absolute error", score["mae_min"]),
             ("baseline_error_minutes", "The baseline's mean absolute error", score["baseline_mae_min"]),

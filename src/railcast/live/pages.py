@@ -1,5 +1,6 @@
 """The board and the API's page. Everything they need comes from this service, so both work offline."""
 
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from typing import Literal
@@ -99,7 +100,7 @@ def docs(request: Request) -> HTMLResponse:
 
 @router.get("/static/{name}")
 def static(name: Literal["board.js", "board.css", "page.css", "vega.js"]) -> Response:
-    shared = {"page.css": styles, "vega.js": vega_script}
+    shared: dict[str, Callable[[], str]] = {"page.css": styles, "vega.js": vega_script}
     text = shared[name]() if name in shared else (files("railcast.live") / "static" / name).read_text(encoding="utf-8")
     return Response(text, media_type="text/css" if name.endswith(".css") else "text/javascript")
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import polars as pl
 from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse, StreamingResponse
 
 from railcast import __version__
@@ -55,7 +56,7 @@ def add_events(request: Request, service: Live, table: Posted) -> Response:
 
 
 @router.get("/v1/forecasts", tags=[READING])
-def forecasts(
+async def forecasts(
     request: Request,
     service: Live,
     train: Annotated[str | None, Query(description="One train's number. By default, all.")] = None,
@@ -64,7 +65,13 @@ def forecasts(
     """The current forecasts in the columns of `railcast delay predict`: a row for each event ahead of each train."""
     snapshot = service.snapshot
     rows = snapshot.forecasts if train is None else snapshot.forecast_of(train)
-    return table_answer(request, labelled(rows, service.simulated), form, now=snapshot.now)
+    if train is not None and form == "json":
+        # The commonest request is answered on the spot: it waits for no thread, ours or polars'.
+        label = {"simulated": True} if service.simulated else {}
+        return answer(request, rows=[row | label for row in rows.iter_rows(named=True)], now=snapshot.now)
+    return await run_in_threadpool(
+        lambda: table_answer(request, labelled(rows, service.simulated), form, now=snapshot.now)
+    )
 
 
 @router.get("/v1/trip-updates", tags=[READING], response_class=Response)

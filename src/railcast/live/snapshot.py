@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Self
 
 import polars as pl
 
@@ -21,21 +22,22 @@ STATION_BEHIND = timedelta(minutes=10)
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`runs` are the running records around `now`. In `forecasts`, each train's rows stand together."""
+    """`runs` are the running records around `now`. `rows_of` gives each train's first row and length in `forecasts`."""
 
     now: datetime
     runs: pl.DataFrame
     forecasts: pl.DataFrame
+    rows_of: dict[str, tuple[int, int]]
+
+    @classmethod
+    def of(cls, now: datetime, runs: pl.DataFrame, forecasts: pl.DataFrame) -> Self:
+        """From forecasts in which each train's rows stand together."""
+        blocks = forecasts["train"].rle().struct.unnest()
+        places = zip(blocks["len"].cum_sum() - blocks["len"], blocks["len"], strict=True)
+        return cls(now, runs, forecasts, dict(zip(blocks["value"], places, strict=True)))
 
     def forecast_of(self, train: str) -> pl.DataFrame:
         return self.forecasts.slice(*self.rows_of.get(train, (0, 0)))
-
-    @cached_property
-    def rows_of(self) -> dict[str, tuple[int, int]]:
-        """Each train's first row in `forecasts`, and how many it has."""
-        blocks = self.forecasts["train"].rle().struct.unnest()
-        places = zip(blocks["len"].cum_sum() - blocks["len"], blocks["len"], strict=True)
-        return dict(zip(blocks["value"], places, strict=True))
 
     @cached_property
     def trains(self) -> pl.DataFrame:
