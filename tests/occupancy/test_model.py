@@ -97,6 +97,10 @@ def test_knn_takes_the_nearest_departure_on_the_route_across_midnight():
     assert model.predict((header + "2025-02-01,9,A,B,00:10,3,\n").encode())["load_factor_p50"].to_list() == [40]
 
 
+def test_load_factors_in_a_plan_change_nothing(model, plan):
+    assert model.predict(plan.with_columns(load_factor=-1)).equals(model.predict(plan.drop("load_factor")))
+
+
 def test_silly_questions_are_refused(model, plan):
     with pytest.raises(InputError, match="ten years"):
         model.predict(plan.with_columns(pl.col("date").dt.offset_by("40y")))

@@ -61,4 +61,7 @@ def test_a_mistyped_year_is_set_aside():
 
 def test_clock_times_saved_as_numbers():
     assert read(days(2, departure=[0.25, 0.5]), TRAIN_DAYS).frame["departure"].to_list() == [360, 720]
-    assert read(days(30, departure=range(710, 740)), TRAIN_DAYS).frame["departure"].to_list() == list(range(430, 460))
+    hhmm = days(5, departure=["0710", "0935", "1200", "1559", "1930"])
+    assert read(hhmm, TRAIN_DAYS).frame["departure"].to_list() == [430, 575, 720, 959, 1170]
+    rush = days(30, departure=[f"07:{minute:02}" for minute in range(30)])
+    assert read(rush, TRAIN_DAYS).frame["departure"].to_list() == list(range(420, 450))

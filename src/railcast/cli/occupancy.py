@@ -28,6 +28,7 @@ from railcast.errors import InputError
 from railcast.language import log, spoken_language
 
 Names = list[str] | None
+Tables = Annotated[Path | None, Option(metavar="PATH", help="Save every table of the page: a folder, or one .xlsx.")]
 TIMETABLE = "A train-days table, or a GTFS zip or folder."
 
 
@@ -73,6 +74,7 @@ def consolidate(
         Path | None, Option("--map", metavar="FILE", help="Each old row's new record. Default: beside -o.")
     ] = None,
     report_out: Annotated[Path | None, Option("--report", metavar="FILE", help="Write the evidence (.html).")] = None,
+    tables: Tables = None,
     keep: Annotated[Literal["most", "mean"], Option(help="Attributes of the record that ran most, or means.")] = "most",
     set: Annotated[Names, Option(metavar="NAME=VALUE", help="Change a setting of the tests. Repeatable.")] = None,
 ) -> None:
@@ -82,9 +84,9 @@ def consolidate(
     Reporting(report_out)
     if out and not map_out:
         map_out = _map_beside(out, file)
-    outputs = [path.resolve() for path in (out, map_out, report_out) if path]
+    outputs = [path.resolve() for path in (out, map_out, report_out, tables) if path]
     if len({*outputs}) < len(outputs):
-        raise InputError("-o, --map and --report each need a file of their own.")
+        raise InputError("-o, --map, --report and --tables each need a file of their own.")
     options = roles.keywords | thresholds.keywords
     done = occupancy.consolidate(reading(file), keep=keep, settings=pairs(set, "--set"), **options)
     report = done.report()
@@ -97,6 +99,9 @@ def consolidate(
     if report_out:
         report.save(report_out, spoken_language.get())
         wrote(report_out)
+    if tables:
+        report.save_tables(tables)
+        wrote(tables)
 
 
 def _map_beside(out: Path, file: Path) -> Path | None:
@@ -133,6 +138,7 @@ def predict(
         Path | None,
         Option("--out", "-o", metavar="FILE", help="Write .csv, .parquet, .xlsx or a page (.html); else print."),
     ] = None,
+    tables: Tables = None,
     full: Annotated[float, Option(metavar="PERCENT", help="Overfull is above this.")] = 100,
     empty: Annotated[float, Option(metavar="PERCENT", help="Nearly empty is below this.")] = 30,
 ) -> None:
@@ -140,8 +146,8 @@ def predict(
     from railcast import occupancy
 
     fitted = occupancy.load(model)
-    if out and out.suffix.lower() in (".html", ".htm"):
-        show_report(fitted.report(reading(file), full=full, empty=empty), Reporting(out))
+    if tables or (out and out.suffix.lower() in (".html", ".htm")):
+        show_report(fitted.report(reading(file), full=full, empty=empty), Reporting(out, tables))
     else:
         show_table(fitted.predict(reading(file), full=full, empty=empty), out)
 
@@ -162,8 +168,8 @@ def changes(
     """List trains added, removed, retimed or with changed stops, and which of those matter."""
     from railcast import occupancy
 
-    days = {"old_date": old_date, "new_date": new_date}
-    show_table(occupancy.changes(reading(old), reading(new), model=model, **days, **thresholds.keywords), out)
+    options = thresholds.keywords | {"old_date": old_date, "new_date": new_date}
+    show_table(occupancy.changes(reading(old), reading(new), model=model, **options), out)
 
 
 @command(app.occupancy)

@@ -11,6 +11,8 @@ CLOCK_MIN = 1440
 # Keeps 0.3 - 0.1 from passing for less than 0.2.
 ROUNDING = 1e-9
 MOST_DECIMALS = 6
+# A sort key has 26 bits for the place of up to 67 million records, and 37 of each row's hash.
+TIE_SHIFT = 27
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,8 @@ def group_records(
     group = ranks(records.with_columns(_one=0).select("_one", *(part.alias(str(i)) for i, part in enumerate(fixed))))
     for attribute in graded:
         both = records.select(value=values[attribute.name].fill_null(0), limit=limits[attribute.name]).cast(pl.Float64)
-        value = both["value"].to_numpy()
-        value = _unwound(group, value) if attribute.kind == "clock" else value
-        group = _swept(group, value, both["limit"].to_numpy())
+        line, limit = both.to_numpy().T
+        group = _swept(group, _unwound(group, line) if attribute.kind == "clock" else line, limit)
     return group
 
 
@@ -65,24 +66,36 @@ def ranks(columns: pl.DataFrame) -> np.ndarray:
     """Each row's place, from 0, among the distinct rows in sorted order."""
     code, room = np.zeros(columns.height, np.int64), 1
     for column in columns:
-        distinct = column.unique().sort()
-        if len(distinct) > 1:
-            if room * len(distinct) >= 2**62:
-                code, room = _dense(code), columns.height
-            places = distinct.to_frame("value").with_row_index()
-            found = column.to_frame("value").join(places, on="value", nulls_equal=True, maintain_order="left")
-            code, room = code * len(distinct) + found["index"].to_numpy(), room * len(distinct)
-    return _dense(code)
+        distinct, place = _places(column)
+        if room * len(distinct) >= 2**62:
+            code, room = _dense(code)[1], columns.height
+        code, room = code * len(distinct) + place, room * len(distinct)
+    return _dense(code)[1]
 
 
-def _dense(code: np.ndarray) -> np.ndarray:
-    return np.unique(code, return_inverse=True)[1]
+def _places(column: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """The distinct values in order, and each row's place among them. Hashing first leaves little to sort."""
+    distinct = column.unique().sort()
+    if len(distinct) == 1:
+        return distinct, np.zeros(len(column), np.int64)
+    places = distinct.to_frame("value").with_row_index()
+    found = column.to_frame("value").join(places, on="value", how="left", nulls_equal=True, maintain_order="left")
+    return distinct, found["index"].to_numpy()
+
+
+def _dense(code: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `_places`, for whole numbers from 0."""
+    if code.max() > 4 * len(code):
+        return np.unique(code, return_inverse=True)
+    used = np.zeros(code.max() + 1, bool)
+    used[code] = True
+    return np.flatnonzero(used), (used.cumsum() - 1)[code]
 
 
 def _points(group: np.ndarray, value: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The distinct values, the distinct (group, value) pairs as ordered codes, and each record's pair."""
-    values, rank = np.unique(value, return_inverse=True)
-    return values, *np.unique(group * len(values) + rank, return_inverse=True)
+    values, place = _places(pl.Series(value))
+    return values.to_numpy(), *_dense(group * len(values) + place)
 
 
 def _unwound(group: np.ndarray, minutes: np.ndarray) -> np.ndarray:
@@ -119,11 +132,10 @@ def merge_groups(
 ) -> pl.DataFrame:
     """A row per group, in order. Columns without a total are those of the leading record, which has the most `weight`,
     except that the `averaged` attributes are weighted means."""
-    heaviest = -records[weight].fill_null(0).to_numpy() if weight else np.zeros(records.height)
+    rank = ranks(records.select(-pl.col(weight).fill_null(0))) if weight else np.zeros(records.height, np.int64)
     # The rows' own content breaks ties and fixes the order of addition, so shuffling them changes no digit.
-    order = np.argsort(records.hash_rows().to_numpy())
-    rank = _dense(heaviest)
-    order = order[np.argsort((group * (rank.max() + 1) + rank)[order], kind="stable")]
+    tie = (records.hash_rows().to_numpy() >> TIE_SHIFT).astype(np.int64)
+    order = np.argsort(_dense(group * (rank.max() + 1) + rank)[1] << (64 - TIE_SHIFT) | tie)
     rules = {name: _totalled(records, name, totals.get(name, Total("keep"))) for name in records.columns}
     for attribute in averaged:
         lead = pl.col(attribute.name).first()

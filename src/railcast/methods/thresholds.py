@@ -1,7 +1,8 @@
 """How large a change must be before it moves an outcome: the procedure of Kong et al., and its evidence.
 
 It works on pairs: a row for one unit before and after a revision, with `attribute` (the one that changed, or null if
-none did), `change` (signed) and the outcome `before` and `after`.
+none did), `change` (signed) and the outcome `before` and `after`. If a common trend has been taken out of those,
+`raw_before` and `raw_after` let the control show it.
 """
 
 from collections.abc import Sequence
@@ -79,7 +80,10 @@ def successive_pairs(
 
 def check_control(pairs: pl.DataFrame, settings: Settings) -> Row | None:
     """Before against after for the unchanged units, which should show no effect. None if they are too few."""
-    before, after = _outcomes(pairs.filter(pl.col("attribute").is_null()))
+    unchanged = pairs.filter(pl.col("attribute").is_null())
+    if "raw_before" in pairs.columns:
+        unchanged = unchanged.select(before="raw_before", after="raw_after")
+    before, after = _outcomes(unchanged)
     if len(before) < settings.least_pairs:
         return None
     test, effect = anova.one_way([before, after], settings.alpha), anova.mean_effect(after - before, settings.alpha)
@@ -117,7 +121,7 @@ def _before_against_after(
     change: np.ndarray, before: np.ndarray, after: np.ndarray, margin: float, settings: Settings
 ) -> Finding:
     """Each pair is turned to run from the lower count to the higher, or gains and losses would cancel."""
-    row = {"bin_from": float(np.abs(change).min()), "bin_to": float(np.abs(change).max()), "pairs": len(change)}
+    row: Row = {"bin_from": float(np.abs(change).min()), "bin_to": float(np.abs(change).max()), "pairs": len(change)}
     if len(change) < settings.least_pairs:
         return Finding(0, "thin", bins=[row | {"verdict": "thin"}])
     fewer, more = np.where(change > 0, before, after), np.where(change > 0, after, before)
@@ -154,7 +158,7 @@ def _by_bins(
     for row, group in zip(rows[first + 1 :], groups[first + 1 :], strict=True):
         if len(group) >= settings.least_pairs:
             finding.tests.append(_compare(row, groups[first], group, margin, settings))
-    if abs(finding.correlation or 0) >= settings.correlation:
+    if (finding.correlation or 0) >= settings.correlation:
         return replace(finding, basis="correlated")
     if len(control):
         # The bins cannot show an effect that the first one shares with all the others.

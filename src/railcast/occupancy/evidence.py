@@ -38,7 +38,7 @@ def evidence_report(done: "Consolidation") -> Report:
     alpha = done.settings.get("alpha", 0.05)
     findings += [
         Text(
-            "{kind}: unchanged trains moved too, by {effect:+.3g}. That is taken off before testing.",
+            "For {kind}: unchanged trains moved too, by {effect:+.3g}. That is taken off before testing.",
             kind=_word(row["class"]),
             effect=row["effect"],
         )
@@ -73,7 +73,7 @@ def threshold_findings(thresholds: pl.DataFrame, clocks: set[str]) -> list[str]:
     """A sentence per threshold. `clocks` are the attributes that are in minutes."""
     return [
         Text(
-            "{kind}, {attribute}: {finding}",
+            "For {kind}, by {attribute}: {finding}",
             kind=_word(row["class"]),
             attribute=_word(row["attribute"]),
             finding=_finding(row, clocks),

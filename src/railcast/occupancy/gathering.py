@@ -7,15 +7,25 @@ import numpy as np
 import polars as pl
 
 from railcast.errors import InputError
+from railcast.language import notify
 from railcast.methods.consolidation import Attribute, Total, merge_groups
 from railcast.methods.thresholds import successive_pairs
-from railcast.occupancy.models.panel import shared_by_day
-from railcast.occupancy.records import Records, numeric_columns, parse_total, whole_numbers, with_origin
+from railcast.occupancy.models.demand import shared_by_day
+from railcast.occupancy.records import (
+    OWN_COLUMNS,
+    Records,
+    in_own_unit,
+    numeric_columns,
+    parse_total,
+    whole_numbers,
+    with_origin,
+)
 from railcast.occupancy.versions import DEPARTURE, STOPS, VERSION, with_spell
 from railcast.tables import Source, read
-from railcast.tables.train_days import TRAIN_DAYS
+from railcast.tables.train_days import ANY_DAYS
 
 ATTRIBUTES = [Attribute("origin", "exact"), Attribute("destination", "exact"), DEPARTURE, STOPS]
+FIXED = ("date", "train", *VERSION, "arrival", "days", "first_date", "last_date")
 # A version is judged by the four weeks next to the revision, and only if it ran at least a week.
 WINDOW_DAYS, LEAST_DAYS = 28, 7
 
@@ -23,14 +33,20 @@ WINDOW_DAYS, LEAST_DAYS = 28, 7
 def read_days(source: Source, totals: Mapping[str, str] | None = None) -> Records:
     """`totals` are for further columns, which are otherwise left out."""
     further = {name: parse_total(name, rule, None) for name, rule in (totals or {}).items()}
-    for name in further:
-        if name in ("date", "train", *VERSION, "days", "first_date", "last_date"):
+    # Days are totalled twice, into versions and then into records, which works only if weights and parts are sums.
+    parts = [part for total in further.values() for part in total.of]
+    for name, total in further.items():
+        if name in FIXED or (name in parts and total.rule != "sum"):
             raise InputError("The column {column} is named for two roles. Give it one.", column=name)
     numbers = numeric_columns({name: replace(total, rule="sum") for name, total in further.items()})
-    own, finish = {column.name for column in TRAIN_DAYS.columns}, TRAIN_DAYS.finish
+    own, finish = {column.name for column in ANY_DAYS.columns}, ANY_DAYS.finish
     assert finish is not None
-    schema = TRAIN_DAYS.without_needing("load_factor").with_columns(*(c for c in numbers if c.name not in own))
+    schema = ANY_DAYS.with_columns(*(column for column in numbers if column.name not in own))
     table = read(source, replace(schema, finish=lambda frame, account: with_origin(finish(frame, account), account)))
+    left_out = [name for name in table.frame.columns if name not in (*own, *further, *parts, *OWN_COLUMNS)]
+    if left_out:
+        notify("Left out: {columns}. To total one, add --total {first}=sum.", columns=left_out, first=left_out[0])
+    further = {name: in_own_unit(table.frame, name, total) for name, total in further.items()}
     return gather(table.frame, table.simulated, further)
 
 
@@ -80,17 +96,17 @@ def _pairs(days: pl.DataFrame) -> pl.DataFrame:
 
     def means(rows: pl.DataFrame, *within: str) -> pl.DataFrame:
         found = rows.group_by("spell", *within, maintain_order=True).agg(
-            pl.col("service", *VERSION).first(), pl.col("net").mean(), days=pl.len()
+            pl.col("service", *VERSION).first(), pl.col("net", "load_factor").mean(), days=pl.len()
         )
         return found.with_columns(pl.when(pl.col("days") >= LEAST_DAYS).then("net"))
 
     opening, closing = means(days.filter(stretch=0)), means(days.filter("closing"))
     ends = pl.concat([opening, closing]).sort("spell", maintain_order=True)
     changed = successive_pairs(ends, ["service", "class"], ATTRIBUTES, "net").drop_nulls("attribute")
-    unchanged = successive_pairs(means(days, "stretch"), ["spell"], ATTRIBUTES, "net").filter(
-        pl.col("stretch") % 2 == 1
-    )
-    return pl.concat(pairs.select("class", "attribute", "change", "before", "after") for pairs in (changed, unchanged))
+    stretches = means(days, "stretch").with_columns(raw_before=pl.col("load_factor").shift(), raw_after="load_factor")
+    unchanged = successive_pairs(stretches, ["spell"], ATTRIBUTES, "net").filter(pl.col("stretch") % 2 == 1)
+    pairs = pl.concat([changed, unchanged], how="diagonal")
+    return pairs.select("class", "attribute", "change", "before", "after", "raw_before", "raw_after")
 
 
 def _net_of_class(days: pl.DataFrame) -> pl.DataFrame:

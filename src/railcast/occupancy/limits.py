@@ -16,7 +16,7 @@ from railcast.tables.train_days import ALL_CLASSES
 
 Given = Mapping[str, Any] | None
 # Kong et al., section 1.2. Their summary says 90 minutes for conventional trains, but their analysis finds 60.
-PRESETS = {
+PRESETS: dict[str, dict[str, dict[str, float]]] = {
     "china-railway": {"emu": {"departure": 30, "stops": math.inf}, "conventional": {"departure": 60, "stops": 0}},
 }
 EMU_NAMES = ["emu", "g", "d", "c", "highspeed", "multipleunit", "动车", "动车组", "动车组列车", "高铁", "高速", "城际"]
@@ -79,7 +79,8 @@ def find_limits(
 
     rows: dict[str, list[dict[str, Any]]] = {table: [] for table in SCHEMAS}
     for name, attribute in wanted:
-        which, finding = {"class": name, "attribute": attribute.name}, fixed.get((name, attribute.name))
+        which: dict[str, Any] = {"class": name, "attribute": attribute.name}
+        finding = fixed.get((name, attribute.name))
         if finding is None:
             finding = find_threshold(pairs[name,], attribute, settings) if (name,) in pairs else Finding(0, "thin")
             which["pairs"] = sum(row["pairs"] for row in finding.bins)

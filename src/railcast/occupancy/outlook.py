@@ -131,7 +131,7 @@ def _heat_map(forecast: pl.DataFrame, unit: Unit) -> Section:
     steps = [share * FULL[unit] for share in (0, 0.3, 0.65, 1, 1.25)]
     encoding["color"]["scale"] = {
         "domain": steps,
-        "range": ["#08457e", "#5ba3d0", "#f4f4ee", "#ec8a3c", "#8f1d10"],
+        "range": ["#08457e", "#5ba3d0", "#e9e4cf", "#ec8a3c", "#8f1d10"],
         "clamp": True,
         "interpolate": "lab",
     }

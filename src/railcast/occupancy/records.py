@@ -130,7 +130,7 @@ def read_records(source: Source, layout: Layout) -> Records:
         layout.order: Total("min"),
     }
     totals = {name: total for name, total in usual.items() if name} | totals
-    totals = {name: _scaled(frame, name, total) for name, total in totals.items()}
+    totals = {name: in_own_unit(frame, name, total) for name, total in totals.items()}
     others = [column for column in frame if column.name not in (*key, *kinds, *totals, layout.by)]
     # A number left as the leading record's would quietly lose the rest of its total.
     untotalled = [column.name for column in others if infer_kind(column) == "number"]
@@ -227,7 +227,7 @@ def _schema(
     return replace(schema, finish=finish)
 
 
-def _scaled(frame: pl.DataFrame, name: str, total: Total) -> Total:
+def in_own_unit(frame: pl.DataFrame, name: str, total: Total) -> Total:
     """A ratio stays in the unit that the file has it in, such as percent."""
     if total.rule != "ratio":
         return total

@@ -1,6 +1,6 @@
 """The experiment of Kong et al.: nearest neighbours on raw, resampled and consolidated records."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from time import perf_counter
@@ -18,9 +18,14 @@ from railcast.occupancy.limits import find_limits
 from railcast.occupancy.model import fit_days
 from railcast.occupancy.models import knn
 from railcast.report import Figure, Report, Section, View, charts
-from railcast.settings import Overrides, configure
+from railcast.settings import Overrides, configure, setting
 from railcast.tables import Source, read
 from railcast.tables.train_days import TRAIN_DAYS
+
+
+@dataclass(frozen=True)
+class Settings:
+    k: int = setting(0, 0, 1000)
 
 
 def study(
@@ -36,9 +41,9 @@ def study(
     The table `scores` has a row per kind: its `records`, `k`, `accuracy` (1 - sum of errors / sum of actuals), `mae`,
     and the seconds to prepare the records and to fit and predict. `references` scores the median and the default.
     """
-    chosen, table = configure(knn.Settings(), settings), read(source, TRAIN_DAYS)
+    chosen, table = configure(Settings(), settings), read(source, TRAIN_DAYS)
     start, past, later = split(table, test_from)
-    trials = [replace(chosen, records=kind) for kind in knn.RECORDS]
+    trials = [knn.Settings(chosen.k, kind) for kind in knn.RECORDS]
     rows = parallel.map(partial(_trial, past=past, later=later, seed=seed), trials, Text("Fitting models"))
     scores, actual = pl.DataFrame(rows), later["load_factor"].to_numpy()
     references = pl.DataFrame(

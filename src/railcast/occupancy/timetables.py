@@ -10,7 +10,7 @@ from railcast.language import Text, log
 from railcast.occupancy.versions import VERSION, recent, with_service
 from railcast.tables import Source, day, read
 from railcast.tables.formats.gtfs import Timetable, day_zero, feed_paths, read_timetable
-from railcast.tables.train_days import ALL_CLASSES, PLANNED_DAYS
+from railcast.tables.train_days import ALL_CLASSES, ANY_DAYS, PLANNED_DAYS
 
 # A train of the old timetable is still running if it ran in its last four weeks; its last week shows how.
 RUNNING_DAYS, CURRENT_DAYS = 28, 7
@@ -37,7 +37,7 @@ def read_side(source: Source, on: date | str | None, *, latest: bool) -> Side:
     """The timetable `on` one day, or else a feed's ordinary Wednesday, and all or the `latest` of a table."""
     if feed_paths(source):
         return Side(_feed_day(read_timetable(source), on), None, simulated=False)
-    table = read(source, PLANNED_DAYS)
+    table = read(source, ANY_DAYS if latest else PLANNED_DAYS)
     days = whole = with_service(table.frame)
     if on is not None:
         days = days.filter(date=day(on))

@@ -1,5 +1,6 @@
 """Train days: one row for each day that a train ran or is planned to run, with how full it was."""
 
+from dataclasses import replace
 from typing import Literal
 
 import polars as pl
@@ -15,7 +16,7 @@ ALL_CLASSES = "all"
 # No train carries five times its seats: below this a load factor is a fraction, and a hundredfold it is a slip.
 MOST_FULL = 5
 STRAY_GAP_DAYS, STRAY_SHARE = 730, 0.01
-CLOCKS_TO_TELL_HHMM = 20
+OUTCOMES = ("load_factor", "passengers", "revenue")
 
 
 def unit_of(load_factors: pl.Series) -> Unit:
@@ -34,7 +35,9 @@ def as_minutes(column: pl.Series, account: Account) -> pl.Series:
     clocks = column.drop_nulls().unique()
     if len(clocks) and (clocks < 1).all():
         return (column * DAY_MIN).round(3)
-    if len(clocks) >= CLOCKS_TO_TELL_HHMM and (clocks % 100 < 60).all() and (clocks % 1 == 0).all():
+    # Minutes after midnight would end in 60 to 99 two times in five, and would not reach 1800.
+    telling = (clocks // 100).n_unique() >= 5 and (len(clocks) >= 20 or (clocks >= 1800).any())
+    if telling and (clocks % 100 < 60).all() and (clocks % 1 == 0).all():
         account.note("The column {column} is read as hours and minutes: 710 is 07:10.", column=column.name)
         return column // 100 * 60 + column % 100
     return column
@@ -115,4 +118,8 @@ TRAIN_DAYS = Schema(
     ),
     finish=_finish,
 )
-PLANNED_DAYS = TRAIN_DAYS.without_needing("load_factor")
+ANY_DAYS = TRAIN_DAYS.without_needing("load_factor")
+# A plan's outcomes are not read at all, so that a slip in one cannot cost its row a forecast.
+PLANNED_DAYS = replace(
+    TRAIN_DAYS, columns=tuple(c for c in TRAIN_DAYS.columns if c.name not in OUTCOMES), further="drop"
+)

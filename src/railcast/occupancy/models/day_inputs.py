@@ -1,6 +1,6 @@
 """What the default model knows about a day, as columns whose coefficients are all of about one size."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 
@@ -35,14 +35,24 @@ class DayInputs:
     holiday_names: list[str]
 
     def matrix(self, dates: pl.Series) -> np.ndarray:
-        """A row for each date. The first column is the level."""
-        years = dates.dt.year().to_numpy()
-        known = _kinds_of_day(self.country, int(years.min()), int(years.max()))
-        days = known[known["date"].search_sorted(dates)]
+        """A row for each date."""
+        groups = self._unscaled(dates)
+        return np.hstack([groups[name] * size for name, size in self.sizes.items()])
+
+    def groups(self) -> list[str]:
+        """The group that each column of `matrix` belongs to."""
+        groups = self._unscaled(pl.Series([self.last_day]))
+        return [name for name in self.sizes for _ in groups[name].T]
+
+    def scaled(self, factors: dict[str, float]) -> "DayInputs":
+        return replace(self, sizes={name: size * factors.get(name, 1.0) for name, size in self.sizes.items()})
+
+    def _unscaled(self, dates: pl.Series) -> dict[str, np.ndarray]:
+        days = self._kinds(dates)
         day_of_year = dates.dt.ordinal_day().to_numpy()
         festival = days["days_from_spring_festival"].fill_null(99).to_numpy()
         names = days["holiday_name"].fill_null("").to_numpy()
-        groups = {
+        return {
             "level": np.ones((len(dates), 1)),
             "week": np.eye(7)[days["acts_as"].to_numpy() - 1] - 1 / 7,
             "holiday": days.select("^break_.*$").cast(pl.Float64).fill_null(0).to_numpy(),
@@ -55,13 +65,20 @@ class DayInputs:
             ),
             "year": _year_waves(day_of_year),
         } | {name: self._drift(dates, name) for name in self.drifts}
-        return np.hstack([groups[name] * size for name, size in self.sizes.items()])
+
+    def near_holiday(self, dates: pl.Series) -> np.ndarray:
+        return self._kinds(dates)["near_holiday"].to_numpy()
 
     def unseen_variance(self, dates: pl.Series) -> np.ndarray:
         """The drift that no record can foretell, which grows with the days since `last_day`."""
         ahead = np.maximum(-self._age(dates), 0)
         parts = [self.sizes[name] ** 2 * -np.expm1(-2 * ahead / days) for name, days in self.drifts.items()]
         return np.sum(parts, axis=0)
+
+    def _kinds(self, dates: pl.Series) -> pl.DataFrame:
+        years = dates.dt.year().to_numpy()
+        known = _kinds_of_day(self.country, int(years.min()), int(years.max()))
+        return known[known["date"].search_sorted(dates)]
 
     def _age(self, dates: pl.Series) -> np.ndarray:
         return (self.last_day - dates).dt.total_days().to_numpy()
@@ -105,6 +122,7 @@ def _kinds_of_day(country: str | None, first_year: int, last_year: int) -> pl.Da
         "holiday_name",
         "days_from_spring_festival",
         acts_as=acts_as,
+        near_holiday=pl.min_horizontal("days_to_holiday", "days_since_holiday") <= 1,
         break_any=in_break,
         break_in_two=first.shift(-2),
         break_eve=first.shift(-1),

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from datetime import date
-from statistics import NormalDist
 
 import numpy as np
 import polars as pl
 
 from railcast.methods.calendar import calendar
 from railcast.occupancy.models.day_inputs import DayInputs
+from railcast.occupancy.models.demand import SharedDemand, shared_by_day
+from railcast.occupancy.models.ridges import dots, ridges
+from railcast.occupancy.models.scale import Scale
 from railcast.occupancy.models.similar import borrowed, closest
 from railcast.occupancy.versions import VERSION, recent
 from railcast.storable import storable
@@ -29,63 +31,13 @@ OWN_SIZES = {
 }
 SHARED_DRIFTS, OWN_DRIFTS = {"fast": 15.0, "slow": 200.0}, {"fast": 20.0, "slow": 300.0}
 OWN_KNOTS = [0, 7, 14, 28, 42, 63, 91, 130, 180, 270, 365, 500, 730]
+# No two holidays are alike: on and next to one, the daily variance is this many times the usual.
+HOLIDAY_NOISE = 2.5
 CURRENT_WITHIN_DAYS = 28
 # A day under a very different timetable still says a little about the train.
 LEAST_WEIGHT = 0.05
 # How much the pooled figure counts beside a train's own: in days, and in days times a lever's squared change.
 NOISE_PRIOR_DAYS, LEVER_PRIORS = 20, (1.0, 0.3)
-LINEAR_SHARE = 0.15
-TRAINS_AT_ONCE, ROWS_AT_ONCE = 1_000, 50_000
-
-
-@storable("occupancy.scale")
-@dataclass(frozen=True)
-class Scale:
-    """From load factors to scores that are nearly normal. Loads crowd just under full; on this scale effects add up."""
-
-    loads: np.ndarray
-    scores: np.ndarray
-
-    @classmethod
-    def fit(cls, loads: np.ndarray) -> "Scale":
-        levels = np.linspace(0.005, 0.995, 41)
-        knots, index = np.unique(np.quantile(loads, levels), return_inverse=True)
-        normal = np.bincount(index, [NormalDist().inv_cdf(level) for level in levels]) / np.bincount(index)
-        spread = max(float(loads.std()), 1e-6)
-        scores = (1 - LINEAR_SHARE) * normal + LINEAR_SHARE * (knots - loads.mean()) / spread
-        # Beyond what was seen the scale runs straight on, so that a forecast can leave the range of the past.
-        far = np.array([-1e3, 1e3])
-        return cls(
-            np.sort([*knots, *(knots[[0, -1]] + far * spread / 2)]), np.sort([*scores, *(scores[[0, -1]] + far)])
-        )
-
-    def score(self, loads: np.ndarray) -> np.ndarray:
-        return np.interp(loads, self.loads, self.scores)
-
-    def load(self, scores: np.ndarray) -> np.ndarray:
-        return np.interp(scores, self.scores, self.loads).clip(0)
-
-
-@storable("occupancy.shared_demand")
-@dataclass(frozen=True)
-class SharedDemand:
-    inputs: DayInputs
-    weights: np.ndarray
-    covariance: np.ndarray
-    noise: float
-
-    @classmethod
-    def fit(cls, inputs: DayInputs, dates: pl.Series, demand: np.ndarray) -> "SharedDemand":
-        x = inputs.matrix(dates)
-        covariance = np.linalg.inv(x.T @ x + np.eye(x.shape[1]))
-        weights = covariance @ (x.T @ demand)
-        return cls(inputs, weights, covariance, float(demand @ (demand - x @ weights)) / len(demand))
-
-    def forecast(self, dates: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-        """Each date's expected demand, and the variance of that expectation."""
-        x = self.inputs.matrix(dates)
-        doubt = ((x @ self.covariance) * x).sum(axis=1) + self.inputs.unseen_variance(dates)
-        return x @ self.weights, self.noise * doubt
 
 
 @storable("occupancy.levers")
@@ -102,7 +54,7 @@ class Levers:
     slopes: np.ndarray
 
     def effect(self, days: pl.DataFrame, train: np.ndarray, x: np.ndarray, day: np.ndarray) -> np.ndarray:
-        expected = self.usual[:, train] + [_dots(habits, train, x, day) for habits in self.habits]
+        expected = self.usual[:, train] + [dots(habits, train, x, day) for habits in self.habits]
         return (self.slopes[:, train] * np.nan_to_num(_levers(days) - expected)).sum(axis=0)
 
 
@@ -133,12 +85,13 @@ class Panel:
         kept, ran = match["continuity"].to_numpy(), facts["days"].fill_null(0).to_numpy()
 
         x, (demand, doubt) = self.inputs.matrix(dates), self.shared.forecast(dates)
-        expected = demand[day] + _dots(self._habits(versions, train, match), version, x, day)
+        expected = demand[day] + dots(self._habits(versions, train, match), version, x, day)
         expected += kept[version] * self.levers.effect(days, train[version], x, day)
         noise = facts["noise"].fill_null(self.trains["noise"].mean()).to_numpy()
         unknown = self.stranger_variance * (1 - kept * ran / (ran + 1))
         drift = doubt[day] + noise[version] * self.inputs.unseen_variance(dates)[day]
-        return expected, (noise + unknown)[version] + self.shared.noise, drift
+        unrest = np.where(self.inputs.near_holiday(dates), HOLIDAY_NOISE, 1)[day]
+        return expected, (noise[version] + self.shared.noise) * unrest + unknown[version], drift
 
     def _habits(self, versions: pl.DataFrame, train: np.ndarray, match: pl.DataFrame) -> np.ndarray:
         """Each version's habits: those of similar trains, and as much of its own as survives the change."""
@@ -173,11 +126,11 @@ def fit_panel(days: pl.DataFrame, country: str | None, drift: float = 1.0, seaso
     levers, x = _levers(days), inputs.matrix(dates)
     usual = np.array([_mean_by(train, lever) for lever in levers])
     outcomes = np.vstack([scores - demand[day], np.nan_to_num(levers - usual[:, train])])
-    solved, pull = _ridges(x, day, train, weight, outcomes)
+    solved, pull = ridges(x, day, train, weight, outcomes)
     # Fitted alone, a train is drawn towards zero where its record is silent; draw it towards its like instead.
     alike = borrowed(trains, trains, solved[0])
     solved[0] += np.einsum("tij,tj->ti", pull, alike)
-    misses, *surpluses = outcomes - [_dots(habits, train, x, day) for habits in solved]
+    misses, *surpluses = outcomes - [dots(habits, train, x, day) for habits in solved]
 
     kind = trains["class"].rank("dense").to_numpy() - 1
     slopes = np.array(
@@ -214,58 +167,16 @@ def _pooled_ratio(above: np.ndarray, below: np.ndarray, kind: np.ndarray, prior:
     return (above + prior * pooled[kind]) / (below + prior)
 
 
-def shared_by_day(values: np.ndarray, unit: np.ndarray, day: np.ndarray, rounds: int = 10) -> np.ndarray:
-    """Each day's mean, net of the levels of the units that ran, so that trains coming and going do not move it."""
-    by_day = np.zeros(day.max() + 1)
-    per_unit, per_day = np.maximum(np.bincount(unit), 1), np.maximum(np.bincount(day), 1)
-    for _ in range(rounds):
-        levels = np.bincount(unit, values - by_day[day]) / per_unit
-        by_day = np.bincount(day, values - levels[unit]) / per_day
-    return by_day
-
-
 def _day_inputs(dates: pl.Series, country: str | None, factors: dict[str, float]) -> tuple[DayInputs, DayInputs]:
     """The inputs of the shared demand, and the coarser ones of each train."""
     last: date = dates[-1]
     span = (last - dates[0]).days
     names = calendar(dates, country)["holiday_name"].drop_nulls().unique().sort().to_list()
-    shared, own = (
-        {name: size * factors.get(name, 1.0) for name, size in sizes.items()} for sizes in (SHARED_SIZES, OWN_SIZES)
-    )
     own_knots = OWN_KNOTS[: int(np.searchsorted(OWN_KNOTS, span)) + 1]
     return (
-        DayInputs(country, last, list(range(0, span + 7, 7)), shared, SHARED_DRIFTS, names),
-        DayInputs(country, last, own_knots, own, OWN_DRIFTS, []),
+        DayInputs(country, last, list(range(0, span + 7, 7)), SHARED_SIZES, SHARED_DRIFTS, names).scaled(factors),
+        DayInputs(country, last, own_knots, OWN_SIZES, OWN_DRIFTS, []).scaled(factors),
     )
-
-
-def _ridges(
-    x: np.ndarray, day: np.ndarray, train: np.ndarray, weight: np.ndarray, outcomes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Every train's ridge regression of each outcome on its days' rows of `x`: the coefficients by outcome and train,
-    and each train's inverse matrix, which says how far a prior mean would pull them."""
-    width, count = x.shape[1], train.max() + 1
-    squares = (x[:, :, None] * x[:, None, :]).reshape(len(x), -1)
-    solved, inverses = np.empty((len(outcomes), count, width)), np.empty((count, width, width), np.float32)
-    for start in range(0, count, TRAINS_AT_ONCE):
-        rows, size = train // TRAINS_AT_ONCE == start // TRAINS_AT_ONCE, min(TRAINS_AT_ONCE, count - start)
-        grid = np.zeros((1 + len(outcomes), size, len(x)))
-        grid[:, train[rows] - start, day[rows]] = weight[rows] * np.vstack([np.ones(rows.sum()), outcomes[:, rows]])
-        # Trains that ran on the same days share one matrix.
-        fingerprints = grid[0] @ np.random.default_rng(0).random(len(x))
-        _, first, pattern = np.unique(fingerprints, return_index=True, return_inverse=True)
-        inverse = np.linalg.inv((grid[0, first] @ squares).reshape(-1, width, width) + np.eye(width))[pattern]
-        solved[:, start : start + size] = np.einsum("tij,otj->oti", inverse, grid[1:] @ x)
-        inverses[start : start + size] = inverse
-    return solved, inverses
-
-
-def _dots(left: np.ndarray, left_row: np.ndarray, right: np.ndarray, right_row: np.ndarray) -> np.ndarray:
-    """The dot products of the named pairs of rows."""
-    if len(left) * len(right) <= 8 * len(left_row):
-        return (left @ right.T)[left_row, right_row]
-    blocks = (slice(start, start + ROWS_AT_ONCE) for start in range(0, len(left_row), ROWS_AT_ONCE))
-    return np.concatenate([np.einsum("ij,ij->i", left[left_row[block]], right[right_row[block]]) for block in blocks])
 
 
 def _distinct_dates(days: pl.DataFrame) -> tuple[pl.Series, np.ndarray]:

@@ -16,9 +16,9 @@ from railcast.storable import storable
 
 MOST_TRAINS = 30_000
 TRIAL_TRAINS, TRIAL_HORIZON_DAYS, LEAST_TRIAL_DAYS = 200, 120, 7
-DRIFT_WEIGHTS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
+DRIFT_WEIGHTS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 # A few months hold only one or two turns of demand. Until the history is longer, these count for more than its own.
-USUAL_DRIFT_WEIGHT, USUAL_STRETCH, HALF_TRUSTED_DAYS = 2.0, 1.4, 270
+USUAL_DRIFT_WEIGHT, USUAL_STRETCH, HALF_TRUSTED_DAYS = 2.0, 1.4, 180
 SIDES = np.array([-1, 0, 1])
 
 
