@@ -29,7 +29,7 @@ Split = tuple[np.ndarray, np.ndarray]
 GIVES_IT_AWAY = Text(
     "These are bookings. Inputs that describe the booked route, such as its time, wait and fare, reveal the answer: "
     "they flatter every score here, and changing them says nothing about what a traveller would do. "
-    "For that, add the options passed over with `railcast choice itineraries --bookings`."
+    "For that, add the options passed over with railcast choice itineraries --bookings."
 )
 
 

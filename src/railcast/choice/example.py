@@ -2,23 +2,41 @@
 
 from pathlib import Path
 
+import numpy as np
+import polars as pl
+
 from railcast.choice.model import fit
+from railcast.choice.routing.itineraries import itineraries
 from railcast.choice.what_if import whatif
 from railcast.report import Demo
 from railcast.simulation import choice as simulated
-from railcast.tables import write
+from railcast.tables import labelled, write
 
 CHANGES = ("Dunmore:fare=-15%", "Dunmore:transfer_min=-15")
 
 
 def demo(folder: str | Path = "railcast-demo") -> Demo:
     """Leaves choices, bookings, three timetable files and a model in `folder`."""
-    folder, choices = Path(folder), simulated.choices()
-    tables = {"choices": choices, "bookings": simulated.bookings(choices).head(768)} | simulated.timetables()
+    folder, choices, timetables = Path(folder), simulated.choices(), simulated.timetables()
+    tables = {"choices": choices, "bookings": bookings(timetables)} | timetables
     files = [folder / f"{name}.csv" for name in tables]
     for table, path in zip(tables.values(), files, strict=True):
         write(table, path)
-    model = fit(choices)
+    model = fit(files[0])
     model.save(folder / "choice.model")
-    report = whatif(model, choices, CHANGES)
+    report = whatif(model, files[0], CHANGES)
     return Demo(report["shares"][:, :6], report, [*files, folder / "choice.model"])
+
+
+def bookings(timetables: dict[str, pl.DataFrame], count: int = 768, seed: int = 0) -> pl.DataFrame:
+    """What a ticket seller would keep of simulated choices among these timetables: the booked trip alone."""
+    random = np.random.default_rng(seed)
+    wishes = simulated.wishes(count, random)
+    # Whichever hub a booking names, the result lists every hub's trip.
+    offers = itineraries(*timetables.values(), "Alder", "Quay", bookings=wishes.with_columns(hub=pl.lit("Birch")))
+    booked = simulated.choose(offers, random).filter(chosen=1)
+    columns = pl.col("fare", "total_min", "wait_min", "age").cast(pl.Int64)
+    table = booked.with_columns(columns, departure=wishes["departure"], booking="case", hub="option")
+    return labelled(
+        table["booking", "hub", "departure", "fare", "total_min", "wait_min", "purpose", "seat", "age"], True
+    )

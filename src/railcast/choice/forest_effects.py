@@ -129,9 +129,7 @@ def dependence(
         surface = rows.dependence(pair, POINTS_TWO_WAY)
         maps = [
             _titled(
-                charts.heatmap(
-                    own.sort("second", "first", descending=[True, False]), "first", "second", "probability", option
-                ),
+                charts.heatmap(own, "first", "second", "probability", option),
                 x=pair[0],
                 y=pair[1],
             )
@@ -167,7 +165,7 @@ def _curve(name: str, curve: pl.DataFrame) -> Chart:
 
 
 def _titled(chart: Chart, **titles: str) -> Chart:
-    """With users' own column names along the axes."""
+    """With users' own column names along the axes, and a grid's values rising upwards."""
     for axis, title in titles.items():
-        chart["layer"][0]["encoding"][axis]["title"] = title
+        chart["layer"][0]["encoding"][axis] |= {"title": title} | ({"sort": "descending"} if axis == "y" else {})
     return chart

@@ -232,18 +232,19 @@ def _terms(column: pl.Series) -> list[Term]:
 
 def _unfit(cases: Cases, values: pl.DataFrame, of_options: list[str], options: list[str]) -> dict[str, Text]:
     """The columns that would mislead a model, each with the reason."""
-    reasons, frame = {}, cases.frame
-    first_rows = frame["option"].arg_unique()
-    firsts = pl.Enum(frame["option"].gather(first_rows))
-    same_option = first_rows.gather(frame["option"].cast(firsts).to_physical())
+    option, reasons = cases.frame["option"], {}
+
+    def fixed_per_option(column: pl.Series, rows: int) -> bool:
+        pairs = pl.DataFrame({"option": option, "value": column}).head(rows).unique()
+        return pairs.height == pairs["option"].n_unique() <= len(options)
+
     for column in values:
         if column.name in of_options:
-            if 1 < len(first_rows) <= len(options) and column.eq_missing(column.gather(same_option)).all():
+            # The first rows nearly always settle it.
+            if fixed_per_option(column, 1_000) and fixed_per_option(column, len(column)):
                 reasons[column.name] = Text(
                     "it is fixed for each option, so its effect cannot be told from the option's"
                 )
-        elif column.dtype == pl.String and (column == frame["option"]).filter(frame["chosen"]).sum() > 0.99 * len(
-            cases
-        ):
+        elif column.dtype == pl.String and (column == option).filter(cases.chosen).sum() > 0.99 * len(cases):
             reasons[column.name] = Text("it names the chosen option")
     return reasons

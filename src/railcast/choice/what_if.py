@@ -188,10 +188,11 @@ def _section(shares: pl.DataFrame) -> Section:
 def _bars_with_intervals(data: pl.DataFrame, value: str, title: Text, color: str | None) -> Chart:
     chart = charts.bars(data, "hub", value, title, color, height=90 + 44 * data["hub"].n_unique())
     bar = chart["layer"][0]["encoding"]
+    bar["x"]["title"] = None
     place = {name: bar[name] for name in ("y", "yOffset") if name in bar}
     mark = {"type": "errorbar", "color": charts.INK, "ticks": {"size": 8}}
     interval = {
         "mark": mark,
-        "encoding": place | {"x": charts.channel(data, "low_share"), "x2": {"field": "high_share"}},
+        "encoding": place | {"x": charts.channel(data, "low_share", title=None), "x2": {"field": "high_share"}},
     }
     return chart | {"data": data, "layer": [*chart["layer"], interval]}

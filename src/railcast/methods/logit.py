@@ -5,6 +5,8 @@ import numpy as np
 from railcast.methods.choice_sets import ChoiceSets
 
 MOST_STEPS = 60
+# Where there are many more cases than this, the first steps are taken on a sample of about so many.
+WARM_UP_CASES = 4_000
 # A column counts as a mix of others when all but this share of its variance is theirs.
 REDUNDANT = 1e-7
 
@@ -32,6 +34,11 @@ def fit_logit(
         return probability, loss + penalty @ (coefficients - centre) ** 2 / 2
 
     coefficients = centre
+    if len(sets) > 5 * WARM_UP_CASES:
+        rows = np.flatnonzero(sets.case % (len(sets) // WARM_UP_CASES) == 0)
+        coefficients = fit_logit(
+            x[rows], chosen[rows], sets.only(rows), penalty + 0.1, prior=prior, positive=positive, tolerance=1
+        )
     probability, loss = judged(coefficients)
     for _ in range(MOST_STEPS):
         slope = (chosen - probability) @ x - penalty * (coefficients - centre)

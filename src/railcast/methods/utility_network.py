@@ -10,7 +10,7 @@ from railcast.storable import storable
 UNITS = 32
 CASES_PER_BATCH = 256
 LEARNING_RATE = 0.02
-DROPOUT = 0.1
+DROPOUT, MASKS = 0.1, 2_000
 # Weight decay summed over the cases, so that more data is trusted more.
 DECAY = 8.0
 FEWEST_STEPS, MOST_STEPS, PASSES = 250, 1_200, 12
@@ -47,11 +47,14 @@ def fit_network(
         (x[rows].astype(np.float32), membership[rows].astype(np.float32), chosen[rows], sets.only(rows))
         for rows in (shuffled[block] for block in sets.only(shuffled).blocks(even_size))
     ]
+    # Drawing dropout anew for each step would take as long as the step.
+    masks = random.random((MASKS + max(len(batch[0]) for batch in batches), x.shape[1])) > DROPOUT
+    masks = (masks / (1 - DROPOUT)).astype(np.float32)
     steps = min(max(PASSES * len(batches), FEWEST_STEPS), MOST_STEPS)
     for step in range(1, steps + 1):
         inputs, *batch = batches[step % len(batches)]
-        kept = random.random(inputs.shape, dtype=np.float32) > DROPOUT
-        slopes = _slopes(UtilityNetwork(*parts), inputs * kept / (1 - DROPOUT), *batch, DECAY / len(sets))
+        kept = masks[random.integers(MASKS) :][: len(inputs)]
+        slopes = _slopes(UtilityNetwork(*parts), inputs * kept, *batch, DECAY / len(sets))
         rate = LEARNING_RATE * (1 - step / steps) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
         for part, slope, mean, square in zip(parts, slopes, means, squares, strict=True):
             mean += 0.1 * (slope - mean)

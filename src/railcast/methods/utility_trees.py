@@ -1,4 +1,4 @@
-"""Boosted trees for an option's utility, fitted to the softmax over each case."""
+"""Boosted trees for options' utilities: one set of trees per group of options, fitted to the softmax over each case."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,61 +8,99 @@ import numpy as np
 
 from railcast.methods.boosting import BoostedTrees, lightgbm, parameters
 from railcast.methods.choice_sets import ChoiceSets
+from railcast.storable import storable
 
-PATIENCE = 20
-# Deep trees with random thresholds suit being averaged over folds.
-SHAPE = {"extra_trees": True, "feature_fraction": 0.6, "lambda_l2": 5, "min_data_in_leaf": 4, "max_bin": 63}
+PATIENCE = 12
+FEWEST_ROWS = 30
+SHAPE = {
+    "feature_fraction": 0.4,
+    "lambda_l2": 5,
+    "min_data_in_leaf": 10,
+    "max_bin": 63,
+    "bin_construct_sample_cnt": 2_000,
+}
+OWN_LOSS = {"objective": "none", "metric": "none", "feature_pre_filter": False}
+
+
+@storable("utility-trees")
+@dataclass(frozen=True)
+class UtilityTrees:
+    """Each group's trees, or None for a group with too little to learn from."""
+
+    groups: list[BoostedTrees | None]
+
+    def utility(self, x: np.ndarray, group: np.ndarray) -> np.ndarray:
+        """A row of no known group gets the mean of them all."""
+        utility, unknown = np.zeros(len(x)), group >= len(self.groups)
+        for index, trees in enumerate(self.groups):
+            rows = np.flatnonzero((group == index) | unknown)
+            utility[rows] += trees.predict(x[rows], raw_score=True) if trees else 0
+        return np.where(unknown, utility / len(self.groups), utility)
 
 
 @dataclass(frozen=True)
 class Grown:
-    """Trees grown past their best, with the held-out loss after each round."""
+    """Boosters grown past their best, with the held-out loss after each round."""
 
-    booster: Any
+    boosters: list[Any]
     losses: list[float]
 
-    def keep(self, rounds: int) -> BoostedTrees:
-        return BoostedTrees(self.booster.model_to_string(num_iteration=rounds))
+    def keep(self, rounds: int) -> UtilityTrees:
+        return UtilityTrees([own and BoostedTrees(own.model_to_string(num_iteration=rounds)) for own in self.boosters])
+
+
+class _Grower:
+    """One group's booster, which reads its rows' probabilities and writes their utilities."""
+
+    def __init__(self, x: np.ndarray, fit: np.ndarray, check: np.ndarray, settings: dict[str, Any]) -> None:
+        self.fit, self.check = fit, check
+        data = lightgbm().Dataset(x[fit], params=settings)
+        self.booster = lightgbm().Booster(settings, data)
+        if len(check):
+            self.booster.add_valid(data.create_valid(x[check], params=settings), "held out")
+
+    def grow(self, probability: np.ndarray, chosen: np.ndarray, learned: np.ndarray) -> None:
+        def copy_to(rows: np.ndarray) -> Any:
+            # LightGBM hands its running scores only to an evaluation function.
+            return lambda scores, _: learned.put(rows, scores) or ("", 0.0, False)
+
+        own = probability[self.fit]
+        self.booster.update(fobj=lambda *_: (own - chosen[self.fit], own * (1 - own)))
+        self.booster.eval_train(copy_to(self.fit))
+        self.booster.eval_valid(copy_to(self.check))
 
 
 def grow_trees(
     x: np.ndarray,
+    groups: Sequence[np.ndarray],
     start: np.ndarray,
     chosen: np.ndarray,
     sets: ChoiceSets,
     held_out: np.ndarray,
-    direction: np.ndarray,
     *,
     rounds: int,
     seed: int,
     **own: Any,
 ) -> Grown:
-    """Add trees to the utility `start` until the `held_out` rows stop gaining. `own` are LightGBM's parameters.
+    """Add trees to the utility `start` until the `held_out` rows stop gaining.
 
-    Utility never falls with an input whose `direction` is 1, nor rises with one at −1.
+    `groups` are masks of rows. `own` are LightGBM's parameters, such as `monotone_constraints`.
     """
-    fixed = {"objective": "none", "metric": "none", "feature_pre_filter": False, "num_threads": 1}
-    settings = parameters(x.size, seed, SHAPE | fixed | {"monotone_constraints": direction.tolist()} | own)
-    fit, check = ~held_out, held_out
-    data = lightgbm().Dataset(x[fit], chosen[fit], init_score=start[fit], params=settings)
-    booster = lightgbm().Booster(settings, data)
-    booster.add_valid(data.create_valid(x[check], chosen[check], init_score=start[check], params=settings), "held out")
-    fit_sets, fit_chosen, check_sets, check_chosen = sets.only(fit), chosen[fit], sets.only(check), chosen[check]
-
-    def slopes(utility: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
-        probability = fit_sets.probabilities(utility)
-        return probability - fit_chosen, probability * (1 - probability)
-
-    def loss(utility: np.ndarray, _: Any) -> tuple[str, float, bool]:
-        return "loss", check_sets.loss(utility, check_chosen), False
-
-    losses: list[float] = []
+    growers: list[_Grower | None] = []
+    for index, rows in enumerate(groups):
+        fit, check = np.flatnonzero(rows & ~held_out), np.flatnonzero(rows & held_out)
+        learnable = len(fit) >= FEWEST_ROWS and np.ptp(x[fit], axis=0).any()
+        settings = parameters(0, seed * len(groups) % 2**30 + index, SHAPE | OWN_LOSS | own)
+        growers.append(_Grower(x, fit, check, settings) if learnable else None)
+    learned, probability, losses = np.zeros(len(x)), sets.probabilities(start), []
     for done in range(rounds):
-        booster.update(fobj=slopes)
-        losses.append(booster.eval_valid(loss)[0][2])
-        if done > np.argmin(losses) * 1.2 + PATIENCE:
+        for grower in filter(None, growers):
+            grower.grow(probability, chosen, learned)
+        probability = sets.probabilities(start + learned)
+        losses.append(-float(np.log(probability[chosen & held_out].clip(1e-300)).sum()))
+        if done > np.argmin(losses) * 1.15 + PATIENCE:
             break
-    return Grown(booster, losses)
+    return Grown([grower and grower.booster for grower in growers], losses)
 
 
 def best_rounds(folds: Sequence[Grown]) -> int:

@@ -22,10 +22,8 @@ PER_FARE = {"business": -0.0025, "leisure": -0.006}
 PER_MINUTE, PER_WAIT, PER_TRANSFER = -0.008, -0.004, -0.012
 
 
-def choices(count: int = 2_000, seed: int = 0) -> pl.DataFrame:
-    """A choices table of so many travellers, each with two or three hubs to change at."""
-    random = np.random.default_rng(seed)
-    travellers = pl.DataFrame(
+def travellers(count: int, random: np.random.Generator) -> pl.DataFrame:
+    return pl.DataFrame(
         {
             "case": np.arange(1, count + 1),
             "purpose": np.where(random.random(count) < 0.35, "business", "leisure"),
@@ -33,36 +31,39 @@ def choices(count: int = 2_000, seed: int = 0) -> pl.DataFrame:
             "age": random.gamma(4, 4.5, count).clip(0, 60).astype(int) + 18,
         }
     )
-    rows = travellers.join(HUBS, how="cross", maintain_order="left_right")
+
+
+def choices(count: int = 2_000, seed: int = 0) -> pl.DataFrame:
+    """A choices table of so many travellers, each with two or three hubs to change at."""
+    random = np.random.default_rng(seed)
+    rows = travellers(count, random).join(HUBS, how="cross", maintain_order="left_right")
 
     def about(name: str, spread: float) -> pl.Expr:
-        return (pl.col(name) * random.lognormal(0, spread, rows.height)).round()
+        return (pl.col(name) * random.lognormal(0, spread, rows.height)).round().cast(pl.Int64)
 
-    rows, offered = rows.with_columns(pl.col("offered") > random.random(rows.height)), pl.col("offered")
     rows = rows.with_columns(
+        offered=pl.col("offered") > random.random(rows.height),
         fare=about("fare", 0.25),
         transfer_min=about("transfer", 0.25),
         wait_min=CHECK_IN_MIN + about("wait", 0.7),
         riding=about("riding", 0.12),
-    ).filter(offered | ((offered.sum().over("case") < 2) & (pl.col("option") == "Cedar")))
-    rows = rows.with_columns(total_min=pl.col("riding") + pl.col("transfer_min") + pl.col("wait_min"))
-    chosen = np.zeros(rows.height, np.int8)
-    chosen[ChoiceSets.of(rows["case"].to_numpy()).highest(_utility(rows) + random.gumbel(size=rows.height))] = 1
-    table = rows.with_columns(chosen=chosen).select(
-        "case",
-        "option",
-        "chosen",
-        pl.col("fare", "total_min", "wait_min", "transfer_min").cast(pl.Int64),
-        "purpose",
-        "seat",
-        "age",
     )
-    return labelled(table, True)
+    rows = rows.filter(pl.col("offered") | ((pl.col("offered").sum().over("case") < 2) & (pl.col("option") == "Cedar")))
+    rows = rows.with_columns(total_min=pl.col("riding") + pl.col("transfer_min") + pl.col("wait_min"))
+    inputs = ("fare", "total_min", "wait_min", "transfer_min", "purpose", "seat", "age")
+    return labelled(choose(rows, random).select("case", "option", "chosen", *inputs), True)
+
+
+def choose(offers: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
+    """The offers with `chosen`, as these travellers would choose."""
+    chosen = np.zeros(offers.height, np.int8)
+    chosen[_sets(offers).highest(_utility(offers) + random.gumbel(size=offers.height))] = 1
+    return offers.with_columns(chosen=chosen)
 
 
 def true_probabilities(offers: pl.DataFrame) -> np.ndarray:
     """For each row of a table shaped like `choices`, with any fares and times, the chance that it is chosen."""
-    return ChoiceSets.of(offers["case"].to_numpy()).probabilities(_utility(offers))
+    return _sets(offers).probabilities(_utility(offers))
 
 
 def _utility(rows: pl.DataFrame) -> np.ndarray:
@@ -81,11 +82,14 @@ def _utility(rows: pl.DataFrame) -> np.ndarray:
     )
 
 
-def bookings(table: pl.DataFrame, seed: int = 0) -> pl.DataFrame:
-    """What a ticket seller would keep of those choices: the booked row alone, with its time of departure."""
-    booked = table.filter(chosen=1).drop("chosen", "transfer_min").rename({"case": "booking", "option": "hub"})
-    departures = np.random.default_rng(seed).integers(6 * 60, 19 * 60, booked.height)
-    return booked.insert_column(2, pl.Series("departure", [_clock(minutes) for minutes in departures]))
+def _sets(offers: pl.DataFrame) -> ChoiceSets:
+    return ChoiceSets.of(offers["case"].rle_id().to_numpy())
+
+
+def wishes(count: int, random: np.random.Generator) -> pl.DataFrame:
+    """Travellers with the time at which each wants to leave."""
+    departures = [_clock(minutes) for minutes in random.integers(6 * 12, 19 * 12, count) * 5]
+    return travellers(count, random).with_columns(departure=pl.Series(departures))
 
 
 def timetables(seed: int = 0, services: int = 8) -> dict[str, pl.DataFrame]:

@@ -9,14 +9,14 @@ from railcast import parallel
 from railcast.choice.cases import Cases
 from railcast.choice.inputs import Inputs, InputSettings
 from railcast.choice.models import constant
-from railcast.choice.models.features import Columns, flexible_columns, linear_columns
+from railcast.choice.models.features import SHAPED_OPTIONS, Columns, flexible_columns, linear_columns
 from railcast.language import Text
-from railcast.methods.boosting import BoostedTrees, lightgbm
+from railcast.methods.boosting import lightgbm
 from railcast.methods.choice_sets import ChoiceSets
 from railcast.methods.logit import fit_logit
 from railcast.methods.ranks import Ranks
 from railcast.methods.utility_network import UtilityNetwork, fit_network
-from railcast.methods.utility_trees import Grown, best_rounds, grow_trees
+from railcast.methods.utility_trees import Grown, UtilityTrees, best_rounds, grow_trees
 from railcast.settings import setting
 from railcast.storable import storable
 
@@ -34,8 +34,8 @@ MOST_CELLS, ROWS_PER_BLOCK = 3_000_000, 50_000
 class BlendSettings(InputSettings):
     folds: int = setting(5, 3, 20)
     rounds: int = setting(400, 1, 10_000)
-    learning_rate: float = setting(0.25, 0.001, 1)
-    leaves: int = setting(40, 2, 1_000)
+    learning_rate: float = setting(0.12, 0.001, 1)
+    leaves: int = setting(10, 2, 1_000)
     max_cases: int = setting(50_000, 10)
 
 
@@ -45,8 +45,10 @@ class _Rows:
 
     sets: ChoiceSets
     membership: np.ndarray
+    group: np.ndarray
     linear: Columns
     flexible: Columns
+    ranks: Ranks
     ranked: np.ndarray
 
 
@@ -57,7 +59,7 @@ class Member:
 
     coefficients: np.ndarray
     network: UtilityNetwork | None = None
-    trees: BoostedTrees | None = None
+    trees: UtilityTrees | None = None
 
     def utilities(self, rows: _Rows, used: np.ndarray, only: np.ndarray | slice = slice(None)) -> np.ndarray:
         """A column for each part. One that is absent or not `used` repeats the logit's."""
@@ -65,7 +67,7 @@ class Member:
         if self.network and used[1]:
             network = self.network.utility(rows.ranked[only], rows.membership[only])
         if self.trees and used[2]:
-            trees = HEAD_START * logit + self.trees.predict(rows.flexible.x[only], raw_score=True)
+            trees = HEAD_START * logit + self.trees.utility(rows.flexible.x[only], rows.group[only])
         return np.column_stack([logit, network, trees])
 
 
@@ -75,8 +77,7 @@ class Blend:
     """`weights` are those of the constant shares, the logit, the network and the trees. None is negative."""
 
     constants: np.ndarray
-    term_ranks: Ranks
-    feature_ranks: Ranks
+    ranks: Ranks
     members: list[Member]
     weights: np.ndarray
 
@@ -97,7 +98,7 @@ class Blend:
 
         def of_block(block: slice) -> np.ndarray:
             part = replace(cases, frame=cases.frame[block])
-            rows = _rows(inputs, part, self.term_ranks, self.feature_ranks)[0]
+            rows = _rows(inputs, part, self.ranks)
             shares = self.weights[0] * rows.membership @ self.constants
             own = self.weights[1:]
             return np.column_stack([shares + member.utilities(rows, own > 0) @ own for member in self.members])
@@ -109,7 +110,7 @@ class Blend:
 def fit(inputs: Inputs, cases: Cases, settings: BlendSettings, seed: int) -> Blend:
     fitting_cells = MOST_CELLS * len(cases) // (cases.frame.height * (len(inputs.terms) + 1))
     cases = cases.in_order().at_most(min(settings.max_cases, max(fitting_cells, FEWEST_CASES)), seed)
-    rows, term_ranks, feature_ranks = _rows(inputs, cases)
+    rows = _rows(inputs, cases)
     folds = cases.folds(settings.folds, seed)[cases.sets.case]
     flexible = len(cases) >= FEWEST_CASES and bool(inputs.terms)
     if flexible:
@@ -126,18 +127,17 @@ def fit(inputs: Inputs, cases: Cases, settings: BlendSettings, seed: int) -> Ble
         held_out[folds == fold, 1:] = member.utilities(rows, np.ones(3), folds == fold)
     firmness, positive = np.full(len(PRIOR_WEIGHTS), PRIOR_FIRMNESS), np.ones(len(PRIOR_WEIGHTS), bool)
     weights = fit_logit(held_out, cases.chosen, cases.sets, firmness, prior=PRIOR_WEIGHTS, positive=positive)
-    return Blend(constants, term_ranks, feature_ranks, members, weights)
+    return Blend(constants, rows.ranks, members, weights)
 
 
-def _rows(
-    inputs: Inputs, cases: Cases, term_ranks: Ranks | None = None, feature_ranks: Ranks | None = None
-) -> tuple[_Rows, Ranks, Ranks]:
-    """The rows, and the ranks that they were made with: those given, or else their own."""
+def _rows(inputs: Inputs, cases: Cases, ranks: Ranks | None = None) -> _Rows:
+    """Without `ranks`, the rows are ranked among themselves."""
     values, membership = inputs.matrix(cases), inputs.membership(cases)
-    flexible = flexible_columns(inputs, cases, values, membership)
-    term_ranks, feature_ranks = term_ranks or Ranks.fit(values), feature_ranks or Ranks.fit(flexible.x)
-    linear = linear_columns(inputs, values, term_ranks, membership)
-    return _Rows(cases.sets, membership, linear, flexible, feature_ranks.apply(flexible.x)), term_ranks, feature_ranks
+    linear, flexible = linear_columns(inputs, values, membership), flexible_columns(inputs, cases, values, membership)
+    ranks = ranks or Ranks.fit(flexible.x)
+    # Beyond the most chosen options, the rest share one set of trees.
+    group = inputs.codes(cases).clip(max=SHAPED_OPTIONS - 1)
+    return _Rows(cases.sets, membership, group, linear, flexible, ranks, ranks.apply(flexible.x))
 
 
 def _fit_member(
@@ -153,14 +153,15 @@ def _fit_member(
     network = fit_network(rows.ranked[own], rows.membership[own], chosen[own], sets, flexible.direction, seed + fold)
     grown = grow_trees(
         flexible.x,
+        [rows.group == group for group in range(min(rows.membership.shape[1], SHAPED_OPTIONS))],
         HEAD_START * linear.x @ coefficients,
         chosen,
         rows.sets,
         ~own,
-        flexible.direction,
         rounds=settings.rounds,
         seed=seed + fold,
         learning_rate=settings.learning_rate,
         num_leaves=settings.leaves,
+        monotone_constraints=flexible.direction.tolist(),
     )
     return Member(coefficients, network), grown

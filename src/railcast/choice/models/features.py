@@ -10,14 +10,15 @@ import numpy as np
 
 from railcast.choice.cases import Cases
 from railcast.choice.inputs import Inputs, Term
-from railcast.methods.ranks import Ranks
 
 # So many of the most chosen options get coefficients of their own, and so many are seen by name as rivals.
 SHAPED_OPTIONS, NAMED_RIVALS = 8, 6
 # An absent rival looks like one too dear to matter.
 ABSENT = 1e30
 # Penalties on the linear part's coefficients, which are all on a unit scale.
-CONSTANT, SHARED, BURDEN_PER_OPTION, OTHER_PER_OPTION = 0.1, 0.3, 10.0, 30.0
+CONSTANT, SHARED, PER_OPTION, TRAVELLER = 0.1, 0.3, 10.0, 1.0
+# Other inputs are cut off so many spreads from their mean.
+FARTHEST = 4
 
 
 @dataclass(frozen=True)
@@ -32,20 +33,21 @@ class Columns:
         return cls(np.array(values, dtype=dtype).T, np.array(direction), np.array(penalty))
 
 
-def linear_columns(inputs: Inputs, values: np.ndarray, ranks: Ranks, membership: np.ndarray) -> Columns:
+def linear_columns(inputs: Inputs, values: np.ndarray, membership: np.ndarray) -> Columns:
     """For the logit. A fare or time enters negated, straight and as a logarithm, for all options and for each."""
     shaped = membership.T[:SHAPED_OPTIONS]
     columns = [(own, 0, CONSTANT) for own in membership.T]
-    for term, value, rank in zip(inputs.terms, values.T, ranks.apply(values).T, strict=True):
+    for term, value in zip(inputs.terms, values.T, strict=True):
         straight = (value - term.mean) / (term.spread if term.is_number else 1)
         if _is_burden(inputs, term):
             curved = (_logarithm(value, term) - _logarithm(np.array(term.mean), term)) * _size(term) / term.spread
             for burden in (-straight, -curved):
-                columns += [(burden, 1, SHARED), *((burden * own, 1, BURDEN_PER_OPTION) for own in shaped)]
-            continue
-        if term.input in inputs.of_options:
-            columns.append((straight, 0, SHARED))
-        columns += [(rank * own, 0, OTHER_PER_OPTION) for own in shaped]
+                columns += [(burden, 1, SHARED), *((burden * own, 1, PER_OPTION) for own in shaped)]
+        elif term.input in inputs.of_options:
+            straight = straight.clip(-FARTHEST, FARTHEST)
+            columns += [(straight, 0, SHARED), *((straight * own, 0, PER_OPTION) for own in shaped)]
+        else:
+            columns += [(straight.clip(-FARTHEST, FARTHEST) * own, 0, TRAVELLER) for own in shaped]
     return Columns.of(columns, float)
 
 

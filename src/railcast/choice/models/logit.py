@@ -99,13 +99,17 @@ def fit(inputs: Inputs, cases: Cases, settings: LogitSettings, seed: int) -> Log
     if not wanted:
         raise InputError("The logit has nothing to estimate: no constants, and no input that varies.")
     penalty = PENALTY * np.array([inputs.terms[term].spread ** 2 if term >= 0 else 1 for term, _ in wanted])
-    coefficients = fit_logit(x, cases.chosen, cases.sets, penalty, tolerance=1e-3)
+    coefficients = fit_logit(x, cases.chosen, cases.sets, penalty, tolerance=0.01)
     utility = x @ coefficients
     probability = cases.sets.probabilities(utility)
 
+    weighted = membership * probability[:, None]
+    case_shares = cases.sets.total(weighted)[cases.sets.case]
+
     def elasticities(term: int) -> np.ndarray:
-        own = np.array([pair[0] == term for pair in wanted])
-        return _elasticities(x[:, own] @ coefficients[own], probability, membership, cases)
+        own = coefficients * [pair[0] == term for pair in wanted]
+        pulls = weighted * (x @ own)[:, None]
+        return (np.diag(pulls.sum(axis=0)) - pulls.T @ case_shares) / weighted.sum(axis=0).clip(1e-300)
 
     return Logit(
         [term for term, _ in wanted],
@@ -181,10 +185,3 @@ def _identified(
                 others=others,
             )
     return kept, left_out
-
-
-def _elasticities(part: np.ndarray, probability: np.ndarray, membership: np.ndarray, cases: Cases) -> np.ndarray:
-    """From `part`, each row's coefficient times its value."""
-    shares = cases.sets.total(membership * probability[:, None])
-    pulls = cases.sets.total(membership * (probability * part)[:, None])
-    return (np.diag(pulls.sum(axis=0)) - pulls.T @ shares) / shares.sum(axis=0).clip(1e-300)
