@@ -107,11 +107,9 @@ def connections(
 
 
 def _lines(path: Path) -> list[str]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise InputError("Cannot read {path}: {reason}.", path=path, reason=error) from error
-    lines = [line for line in text.splitlines() if line.strip()]
+    from railcast.tables.cells import decode, file_bytes
+
+    lines = [line for line in decode(file_bytes(path), None, path).splitlines() if line.strip()]
     if not lines:
         raise InputError("{file} is empty.", file=path)
     return lines

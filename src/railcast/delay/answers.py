@@ -17,9 +17,16 @@ OVERDUE_MIN = 2
 OUT_OF_CONTACT_MIN = 30
 
 
-def answers(forecaster: Forecaster, outlook: Outlook, late_min: float, explain: bool) -> pl.DataFrame:
-    """The columns are described at `DelayModel.predict`."""
-    events, delay = outlook.events, forecaster.quantiles(outlook)
+def answers(
+    forecaster: Forecaster,
+    outlook: Outlook,
+    delay: np.ndarray,
+    late_min: float,
+    explain: bool,
+    assumed: np.ndarray | float = 0,
+) -> pl.DataFrame:
+    """The columns are described at `DelayModel.predict`. `assumed` is the part of each median due to assumptions."""
+    events = outlook.events
     planned, last = events.planned[outlook.event], outlook.questions.last[outlook.question]
     figures = {name: delay[:, level].round(2) + 0.0 for name, level in QUANTILE_COLUMNS.items()} | {
         "chance_late": (1 - forecaster.chance_by(delay, planned, planned + late_min * 60)).round(6),
@@ -28,7 +35,7 @@ def answers(forecaster: Forecaster, outlook: Outlook, late_min: float, explain: 
     }
     moment, forecast = outlook.questions.moment[outlook.question], planned + delay[:, P50] * 60
     frame = _table(events, outlook.event, last, moment, forecast, _status(outlook)[outlook.question], figures)
-    return frame.with_columns(reasons(forecaster, outlook, delay[:, P50])) if explain else frame
+    return frame.with_columns(reasons(forecaster, outlook, delay[:, P50], assumed)) if explain else frame
 
 
 def no_answers(events: Events, explain: bool) -> pl.DataFrame:
@@ -81,7 +88,7 @@ def _status(outlook: Outlook) -> np.ndarray:
 def brief(forecasts: pl.DataFrame) -> pl.DataFrame:
     """The columns that fit a screen, with times of day."""
     moment = ["as_of"] if forecasts["as_of"].n_unique() > 1 else []
-    more = [name for name in ("change_min", "reasons", "simulated") if name in forecasts.columns]
+    more = [name for name in ("effect_min", "reasons", "simulated") if name in forecasts.columns]
     clocks = pl.col("planned", "forecast").dt.strftime("%H:%M")
     return forecasts.select(
         *moment, "train", "station", "event", clocks, *QUANTILE_COLUMNS, "chance_late", "status", *more

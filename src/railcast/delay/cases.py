@@ -9,7 +9,7 @@ import numpy as np
 
 from railcast import parallel
 from railcast.delay.events import Events
-from railcast.delay.forecaster import calibration_group, modelled
+from railcast.delay.forecaster import modelled
 from railcast.delay.history import History
 from railcast.delay.models import Method
 from railcast.delay.outlook import Outlook
@@ -35,8 +35,8 @@ class Cases:
     outcome: np.ndarray
     carried: np.ndarray
     minutes_ahead: np.ndarray
-    group: np.ndarray
     day: np.ndarray
+    run: np.ndarray
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -61,6 +61,7 @@ def _cases(method: Method, history: History, events: Events, seed: int, batch: t
     measured = ~np.isnan(outlook.outcome)
     chance = np.where(outlook.rows.running_sum(measured) <= NEAR_EVENTS, KEPT_SHARE, KEPT_SHARE * FAR_SHARE)
     rows = np.flatnonzero(measured & modelled(outlook) & (rng.random(len(measured)) < chance))
-    about = (outlook.outcome, outlook.carried, outlook.minutes_ahead, calibration_group(outlook))
+    about = (outlook.outcome, outlook.carried, outlook.minutes_ahead)
     x = np.ascontiguousarray(method.inputs(outlook, rows))
-    return Cases(x, *(values[rows] for values in about), events.service_day[outlook.event[rows]])
+    event = outlook.event[rows]
+    return Cases(x, *(values[rows] for values in about), events.service_day[event], events.run[event])

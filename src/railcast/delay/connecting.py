@@ -17,9 +17,7 @@ from railcast.tables.connections import CONNECTIONS
 
 # The onward train's departure is tried at the middle of each of this many equal shares of its chances.
 DEPARTURE_DRAWS = 40
-RESULTS = [
-    "as_of", "planned_arrival", "forecast_arrival", "planned_onward", "forecast_onward", "spare_min", "chance", "outlook",
-]  # fmt: skip
+RESULTS = ["planned_arrival", "expected_arrival", "planned_onward", "expected_onward", "spare_min", "chance", "outlook"]
 
 
 def connections(model: DelayModel, runs: Source, links: Source, at: Moment | None = None) -> pl.DataFrame:
@@ -27,8 +25,8 @@ def connections(model: DelayModel, runs: Source, links: Source, at: Moment | Non
 
     `links` has train, station, change_min, and either onward_train or a deadline. Without a `date` the run nearest to
     the moment is meant; the onward train is its run that leaves nearest to the arrival. Each row comes back with:
-    as_of: the moment. planned_arrival, forecast_arrival: of the arriving train; the actual time once it is known.
-    planned_onward, forecast_onward: the same for the onward departure, or the deadline.
+    as_of: the moment. planned_arrival, expected_arrival: of the arriving train; the actual time once it is known.
+    planned_onward, expected_onward: the same for the onward departure, or the deadline.
     spare_min: the minutes left after changing, at those forecasts.
     chance: that the arrival plus change_min is no later than the departure. Null where a train is not found.
     outlook: open, held, missed, cancelled or not found.
@@ -68,13 +66,15 @@ def connections(model: DelayModel, runs: Source, links: Source, at: Moment | Non
     cancelled = (arriving["cancelled"] | onward["cancelled"]).fill_null(False)
     result = asked.with_columns(
         planned_arrival=arriving["planned"],
-        forecast_arrival=forecast(arriving, arrival),
+        expected_arrival=forecast(arriving, arrival),
         planned_onward=onward["planned"],
-        forecast_onward=forecast(onward, departure),
+        expected_onward=forecast(onward, departure),
         chance=pl.when(cancelled).then(0.0).when(found).then(pl.Series(np.mean(draws, axis=0).round(6))),
     )
     result = _judged(result, cancelled, pl.Series(arrived), pl.Series(left | ~timed))
-    return labelled(result.select("as_of", pl.exclude(RESULTS), *RESULTS[1:]), table.simulated or model.about.simulated)
+    return labelled(
+        result.select("as_of", pl.exclude("as_of", *RESULTS), *RESULTS), table.simulated or model.about.simulated
+    )
 
 
 def _with_moments(links: pl.DataFrame, runs: pl.DataFrame, at: Moment | None) -> pl.DataFrame:
@@ -107,7 +107,7 @@ def _side(asked: pl.DataFrame, prefix: str, near: pl.Expr | pl.Series) -> pl.Dat
 
 
 def _find(calls: pl.DataFrame, events: Events, side: pl.DataFrame, event: str) -> pl.DataFrame:
-    """Per connection: the planned time, whether the call is cancelled, and its number among the events. Null if none."""
+    """Per connection: the planned time, whether the call is cancelled, and its number among the events, or null."""
     number = np.full(calls.height, -1)
     which = np.flatnonzero(events.departs == (event == "departure"))
     number[events.call[which]] = which
@@ -153,11 +153,11 @@ def _delays(model: DelayModel, events: Events, wanted: pl.Series, moment: np.nda
 def _judged(result: pl.DataFrame, cancelled: pl.Series, arrived: pl.Series, left: pl.Series) -> pl.DataFrame:
     """With spare_min and outlook. A connection is held or missed only once no later report can change that."""
     change = pl.duration(seconds=pl.col("change_min") * 60)
-    spare = (pl.col("forecast_onward") - pl.col("forecast_arrival") - change).dt.total_seconds() / 60
+    spare = (pl.col("expected_onward") - pl.col("expected_arrival") - change).dt.total_seconds() / 60
     held = pl.lit(arrived) & pl.when(left).then(spare >= 0).otherwise(
-        (pl.col("forecast_arrival") + change <= pl.col("as_of")) & (pl.col("chance") == 1)
+        (pl.col("expected_arrival") + change <= pl.col("as_of")) & (pl.col("chance") == 1)
     )
-    too_late = (pl.col("as_of") + change > pl.col("forecast_onward")) & (pl.col("chance") < 1e-3)
+    too_late = (pl.col("as_of") + change > pl.col("expected_onward")) & (pl.col("chance") < 1e-3)
     missed = pl.lit(left) & pl.when(arrived).then(spare < 0).otherwise(too_late)
     outlook = pl.when(cancelled).then(pl.lit("cancelled")).when(pl.col("chance").is_null()).then(pl.lit("not found"))
     outlook = outlook.when(held).then(pl.lit("held")).when(missed).then(pl.lit("missed")).otherwise(pl.lit("open"))

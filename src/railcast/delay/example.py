@@ -1,6 +1,7 @@
 """The demo: a few months of a simulated high-speed line."""
 
-from datetime import datetime, time
+from dataclasses import replace
+from datetime import date, datetime, time
 from pathlib import Path
 
 import polars as pl
@@ -24,13 +25,13 @@ def demo(folder: str | Path) -> Demo:
     """Simulate, fit, backtest and forecast. Leaves runs.csv, today.csv, connections.csv and delay.model in `folder`."""
     table = read(high_speed_line(DAYS), RUNS, quiet=True)
     runs = table.frame.drop("run", "cancelled")
-    last_day = runs.select(pl.col("date").max()).item()
-    now = datetime.combine(last_day, AFTERNOON)
+    day = _eventful_day(runs)
+    now = datetime.combine(day, AFTERNOON)
     actuals = pl.col("actual_arrival", "actual_departure")
-    today = runs.filter(date=last_day).with_columns(pl.when(actuals <= now).then(actuals)).drop("cause")
+    today = runs.filter(date=day).with_columns(pl.when(actuals <= now).then(actuals)).drop("cause")
 
-    model = fit(labelled(runs.filter(pl.col("date") < last_day), True), settings=SETTINGS)
-    forecasts = model.predict(labelled(today, True), now)
+    model = fit(replace(table, frame=table.frame.filter(pl.col("date") < day)), settings=SETTINGS)
+    forecasts = model.predict(read(labelled(today, True), RUNS, quiet=True), now)
     report = backtest(table, settings={"default.cases": SETTINGS["cases"], "forest.cases": 5_000})
 
     files = [Path(folder) / name for name in ("runs.csv", "today.csv", "connections.csv", "delay.model")]
@@ -39,6 +40,14 @@ def demo(folder: str | Path) -> Demo:
     model.save(files[-1])
     worst = forecasts.filter(pl.col("last_delay_min").rank("dense", descending=True) <= 2, "stop", event="arrival")
     return Demo(brief(worst), report, files)
+
+
+def _eventful_day(runs: pl.DataFrame) -> date:
+    """Of the last fortnight, the day on which most trains were fairly late just before AFTERNOON."""
+    left, delay = pl.col("actual_departure"), pl.col("actual_departure") - pl.col("planned_departure")
+    recent = runs.filter(pl.col("date") > pl.col("date").max() - pl.duration(days=14))
+    late = left.dt.time().is_between(time(13, 15), AFTERNOON) & delay.dt.total_minutes().is_between(6, 30)
+    return recent.group_by("date").agg(late=late.sum()).sort("late", "date")["date"][-1]
 
 
 def _connections(today: pl.DataFrame, forecasts: pl.DataFrame) -> pl.DataFrame:

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from railcast.delay.cases import Cases
-from railcast.delay.forecaster import GROUPS, Forecaster
+from railcast.delay.forecaster import Forecaster
+from railcast.delay.intervals import Intervals
 from railcast.delay.model import DelayModel
 from railcast.delay.models import MODELS, Method
-from railcast.delay.models.base import LEVELS, P10, P50, P90, Lesson, plain_spread
+from railcast.delay.models.base import P50, Lesson, plain_spread
 from railcast.delay.models.baselines import Carried
 from railcast.delay.records import Records, gather
 from railcast.errors import InputError
 from railcast.language import notify
 from railcast.methods.calendar import check_country
-from railcast.methods.quantiles import Calibration
 from railcast.settings import Overrides, choose, configure
 from railcast.store import About
 from railcast.tables import Source
@@ -41,7 +41,7 @@ def fit_records(records: Records, name: str, settings: Any, seed: int, holidays:
     cases = records.cases(method, settings.cases, seed)
     if not len(cases.outcome):
         raise InputError("These records hold too few actual times to learn from. Give more days.")
-    method, calibration, scores = _learn(method, cases, records.resolution_s / 60, settings, seed, name == "default")
+    method, intervals, scores = _learn(method, cases, records.resolution_s / 60, settings, seed, name == "default")
     about = About(
         name,
         records.rows,
@@ -54,14 +54,13 @@ def fit_records(records: Records, name: str, settings: Any, seed: int, holidays:
         records.zone,
         records.simulated,
     )
-    return DelayModel(
-        about, records.history, Forecaster(method, calibration, records.resolution_s, records.leaves_early)
-    )
+    habits = (records.resolution_s, records.leaves_early, records.longest_hold_min)
+    return DelayModel(about, records.history, Forecaster(method, intervals, *habits))
 
 
 def _learn(
     method: Method, cases: Cases, resolution_min: float, settings: Any, seed: int, must_win: bool
-) -> tuple[Method, Calibration, dict[str, float]]:
+) -> tuple[Method, Intervals, dict[str, float]]:
     days = np.unique(cases.day)
     held_back = cases.day >= days[-max(1, round(len(days) * HELD_BACK_SHARE))] if len(days) > 1 else cases.day < 0
     trial, method = method.learn(Lesson(cases.x, cases.outcome, held_back, resolution_min), settings, seed)
@@ -78,6 +77,5 @@ def _learn(
         method, quantiles = Carried(), carried[:, None] + plain_spread(cases.minutes_ahead[later])
     # Spread over the clock's step, outcomes stand for the times before they were rounded.
     unrounded = outcome + np.random.default_rng(seed).uniform(-0.5, 0.5, len(later)) * resolution_min
-    calibration = Calibration.fit(unrounded, quantiles, LEVELS, cases.group[later], GROUPS)
-    scores["raw_coverage_80"] = ((quantiles[:, P10] <= outcome) & (outcome <= quantiles[:, P90])).mean()
-    return method, calibration, {name: round(float(value), 4) for name, value in scores.items()}
+    intervals = Intervals.fit(unrounded, quantiles, carried, cases.minutes_ahead[later], cases.run[later])
+    return method, intervals, {name: round(float(value), 4) for name, value in scores.items()}

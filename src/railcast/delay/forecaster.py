@@ -4,25 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from railcast.delay.intervals import Intervals
 from railcast.delay.models.base import LEVELS, P50, Method, plain_spread
 from railcast.delay.outlook import Outlook
 from railcast.delay.spans import APART, pick
-from railcast.methods.quantiles import Calibration, chance_below
+from railcast.methods.quantiles import chance_below
 from railcast.storable import storable
 
-# Intervals are calibrated for each band of minutes ahead within each band of delay.
-AHEAD_EDGES_MIN = (5, 15, 45)
-DELAY_EDGES_MIN = (1.5, 4, 15)
-GROUPS = (len(AHEAD_EDGES_MIN) + 1) * (len(DELAY_EDGES_MIN) + 1)
 SOMETIMES_MEASURED = 0.05
-
-
-def calibration_group(outlook: Outlook) -> np.ndarray:
-    ahead, late = (
-        np.searchsorted(AHEAD_EDGES_MIN, outlook.minutes_ahead),
-        np.searchsorted(DELAY_EDGES_MIN, outlook.carried),
-    )
-    return late * (len(AHEAD_EDGES_MIN) + 1) + ahead
 
 
 def modelled(outlook: Outlook) -> np.ndarray:
@@ -34,12 +23,18 @@ def modelled(outlook: Outlook) -> np.ndarray:
 @storable("delay.forecaster")
 @dataclass(frozen=True)
 class Forecaster:
-    """`resolution_s` is the step in which actual times are recorded. `leaves_early` tells of departures from stops."""
+    """A method, its intervals, and three habits of the railway.
+
+    resolution_s: the step in which actual times are recorded.
+    leaves_early: whether trains leave stops before their time.
+    longest_hold_min: about the most that a train loses behind another before it is let past.
+    """
 
     method: Method
-    calibration: Calibration
+    intervals: Intervals
     resolution_s: int
     leaves_early: bool
+    longest_hold_min: float
 
     def quantiles(self, outlook: Outlook) -> np.ndarray:
         """Rows × LEVELS of delay in minutes, for every row of the outlook."""
@@ -47,9 +42,9 @@ class Forecaster:
         rows, delay = np.flatnonzero(answered), np.zeros((len(answered), len(LEVELS)))
         if len(rows):
             raw = self.method.quantiles(self.method.inputs(outlook, rows))
-            delay[rows] = self.calibration.apply(raw, calibration_group(outlook)[rows])
+            delay[rows] = self.intervals.apply(raw, outlook.carried[rows], outlook.minutes_ahead[rows])
         if self.method.baseline:
-            return _in_order(outlook, delay)
+            return in_order(outlook, delay)
         # The median of a time that is recorded in steps is one of those steps.
         middle = self._on_clock(outlook, delay[:, P50], np.rint)[:, None]
         delay = np.hstack([np.minimum(delay[:, :P50], middle), middle, np.maximum(delay[:, P50 + 1 :], middle)])
@@ -57,9 +52,7 @@ class Forecaster:
         delay = np.maximum(delay, now[:, None])
         delay[~answered] = self._between(outlook, delay, answered)
         last_report = pick(outlook.events.actual, outlook.questions.last, 0)[outlook.question]
-        return _in_order(
-            outlook, np.maximum(delay, (last_report - outlook.events.planned[outlook.event])[:, None] / 60)
-        )
+        return in_order(outlook, np.maximum(delay, (last_report - outlook.events.planned[outlook.event])[:, None] / 60))
 
     def chance_by(self, quantiles: np.ndarray, planned: np.ndarray, deadline: np.ndarray) -> np.ndarray:
         """The chance that each event is recorded no later than its deadline. Times are in seconds."""
@@ -85,7 +78,7 @@ class Forecaster:
         return np.where(waits[:, None], np.maximum(filled, 0), filled)
 
 
-def _in_order(outlook: Outlook, delay: np.ndarray) -> np.ndarray:
+def in_order(outlook: Outlook, delay: np.ndarray) -> np.ndarray:
     """No level's time goes backwards along a run."""
     planned = outlook.events.planned[outlook.event]
     planned = (planned - planned[outlook.rows.first][outlook.question])[:, None] * 100 + outlook.question[

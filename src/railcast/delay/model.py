@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from functools import partial
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -13,12 +12,13 @@ import polars as pl
 
 from railcast import parallel
 from railcast.delay.answers import answers, no_answers
+from railcast.delay.assumptions import Assumption, assumed_delays
 from railcast.delay.events import Events, seconds, wall_seconds
 from railcast.delay.forecaster import Forecaster
 from railcast.delay.history import WINDOW_DAYS, History, open_day
 from railcast.delay.outlook import Outlook
 from railcast.delay.questions import DUE_SOON_MIN, Questions, as_times, current
-from railcast.delay.what_if import Assumption, forecast_assuming
+from railcast.delay.what_if import WhatIf
 from railcast.errors import InputError
 from railcast.language import Text, notify
 from railcast.storable import storable
@@ -67,15 +67,18 @@ class DelayModel(Model):
         status: not started, running, overdue (2 minutes past its next report) or out of contact (30 minutes).
         last_station, last_report, last_delay_min: the train's furthest measured event; null before it has one.
         carried_min: the naive forecast. reasons, with `explain`: what moves the forecast most, in words.
+        effect_min, with `assume`: how far the assumptions move the median.
         """
         table = read(source, RUNS, timezone=self.timezone)
         times = moments_asked(table.frame, at)
         events = Events.of(relevant(table.frame, times))
         model = self.having_seen(events, times)
+        wanted = _known_trains(table.frame, trains)
         if assume:
-            forecasts = forecast_assuming(model, events, times, assume, within, late, trains, explain)
+            forecasts = model._assuming(events, times, assume, within, late, explain)
+            forecasts = forecasts if wanted is None else forecasts.filter(pl.col("train").is_in(wanted))
         else:
-            forecasts = model.forecast(events, times, within=within, late=late, trains=trains, explain=explain)
+            forecasts = model.forecast(events, times, within=within, late=late, trains=wanted, explain=explain)
         if forecasts.is_empty():
             first, last = table.frame.select(first=pl.col("date").min(), last=pl.col("date").max()).row(0)
             notify(
@@ -97,8 +100,7 @@ class DelayModel(Model):
         explain: bool = False,
     ) -> pl.DataFrame:
         """As `predict`, for events that are already indexed, and with no history but the model's own."""
-        if not 0 <= within <= MOST_WITHIN_MIN:
-            raise InputError("--within must be from 0 to {limit:,} minutes.", limit=MOST_WITHIN_MIN)
+        _check(within, late)
         runs = None if trains is None else events.runs_of([trains] if isinstance(trains, str) else list(trains))
         return self.answer(events, current(events, seconds(as_moments(at, events.zone)), within, runs), late, explain)
 
@@ -111,8 +113,6 @@ class DelayModel(Model):
     def answer(
         self, events: Events, questions: Questions, late: float = LATE_MIN, explain: bool = False
     ) -> pl.DataFrame:
-        if not math.isfinite(late):
-            raise InputError("--late must be a number of minutes.")
         if not len(questions):
             return no_answers(events, explain)
         ahead = questions.ahead(events)
@@ -120,14 +120,28 @@ class DelayModel(Model):
             raise InputError(
                 "That asks for over {limit:,} forecasts at once. Give fewer moments.", limit=MOST_FORECASTS
             )
-        outlooks = (partial(Outlook, self.history, events, batch) for batch in questions.batches(events))
-        parts = parallel.map(
-            lambda outlook: answers(self.forecaster, outlook(), late, explain),
-            outlooks,
-            Text("Forecasting"),
-            local=True,
-        )
-        return pl.concat(parts)
+
+        def work(batch: Questions) -> pl.DataFrame:
+            outlook = Outlook(self.history, events, batch)
+            return answers(self.forecaster, outlook, self.forecaster.quantiles(outlook), late, explain)
+
+        return pl.concat(parallel.map(work, questions.batches(events), Text("Forecasting"), local=True))
+
+    def _assuming(
+        self,
+        events: Events,
+        times: pl.Series,
+        assume: Assumption | Iterable[Assumption],
+        within: float,
+        late: float,
+        explain: bool,
+    ) -> pl.DataFrame:
+        _check(within, late)
+        if len(times) != 1:
+            raise InputError("--assume needs a single moment.")
+        moment = int(seconds(times)[0])
+        what_if = WhatIf(self.forecaster, self.history, events, moment, assumed_delays(events, assume, moment))
+        return what_if.forecast(within, late, explain)
 
     def remember(self, events: Events, at: Moment) -> Self:
         """This model with the days that had closed by `at` added to its history, and the oldest days dropped."""
@@ -146,6 +160,22 @@ class DelayModel(Model):
 def load(path: str | Path) -> DelayModel:
     """Open a model written by `save`."""
     return DelayModel.load(path)
+
+
+def _check(within: float, late: float) -> None:
+    if not 0 <= within <= MOST_WITHIN_MIN:
+        raise InputError("--within must be from 0 to {limit:,} minutes.", limit=MOST_WITHIN_MIN)
+    if not math.isfinite(late):
+        raise InputError("--late must be a number of minutes.")
+
+
+def _known_trains(runs: pl.DataFrame, trains: Iterable[str] | None) -> list[str] | None:
+    if trains is None:
+        return None
+    names = [trains] if isinstance(trains, str) else [str(train) for train in trains]
+    if unknown := sorted(set(names) - set(runs["train"].unique())):
+        raise InputError("The records hold no train {trains}.", trains=unknown)
+    return names
 
 
 def as_moments(at: Moment | Iterable[Moment], zone: str | None) -> pl.Series:

@@ -20,13 +20,14 @@ WORDS: dict[str, tuple[Text, Text]] = {
     "ahead": (Text("held up by trains in front"), Text("a clear road in front")),
     "inbound": (Text("the incoming train is late"), Text("the incoming train is in good time")),
     "network": (Text("the railway is running late now"), Text("the railway is running well now")),
+    "assumed": (Text("the assumed delay"), Text("the assumed time")),
     "calendar": (Text("a busy hour or day"), Text("a quiet hour or day")),
 }
 
 
-def effects(forecaster: Forecaster, outlook: Outlook, median: np.ndarray) -> pl.DataFrame:
+def effects(forecaster: Forecaster, outlook: Outlook, median: np.ndarray, assumed: np.ndarray | float) -> pl.DataFrame:
     """Per row, the minutes that the last delay and each group of WORDS add. They sum to the median."""
-    parts = dict.fromkeys(WORDS, np.zeros(len(median)))
+    parts = dict.fromkeys(WORDS, np.zeros(len(median))) | {"assumed": np.zeros(len(median)) + assumed}
     answered = modelled(outlook)
     if answered.any():
         learned = forecaster.method.effects(forecaster.method.inputs(outlook, np.flatnonzero(answered)))
@@ -41,8 +42,8 @@ def effects(forecaster: Forecaster, outlook: Outlook, median: np.ndarray) -> pl.
     return pl.DataFrame({"last": outlook.last_delay} | parts)
 
 
-def reasons(forecaster: Forecaster, outlook: Outlook, median: np.ndarray) -> pl.Series:
-    table, lang = effects(forecaster, outlook, median), spoken_language.get()
+def reasons(forecaster: Forecaster, outlook: Outlook, median: np.ndarray, assumed: np.ndarray | float) -> pl.Series:
+    table, lang = effects(forecaster, outlook, median, assumed), spoken_language.get()
     minutes, groups = table.to_numpy(), table.columns
     stations = outlook.events.frame["station"].gather(outlook.questions.last.clip(0)[outlook.question])
     order = np.argsort(-np.abs(minutes), axis=1, kind="stable")[:, :MOST_REASONS]

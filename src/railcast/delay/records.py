@@ -14,9 +14,11 @@ from railcast import parallel
 from railcast.delay.cases import Cases, draw_cases
 from railcast.delay.events import Events
 from railcast.delay.history import WINDOW_DAYS, History
+from railcast.delay.inputs import HEADWAY_MIN
 from railcast.delay.models import Method
 from railcast.delay.outlook import Outlook
 from railcast.delay.questions import Questions
+from railcast.delay.spans import known
 from railcast.errors import InputError
 from railcast.language import Text, log, notify
 from railcast.tables import RUNS, Source, Table, blocks, read
@@ -26,6 +28,7 @@ SAMPLED_BLOCKS = 5
 MOST_HISTORY_BLOCKS = 10
 CLOCK_STEPS_S = (60, 30, 15, 6, 3)
 EARLY_MIN, EARLY_SHARE = 2, 0.1
+FEWEST_HOLDS, USUAL_HOLD_MIN = 20, 15.0
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,15 @@ class Records:
     def leaves_early(self) -> bool:
         leaving = self.events.delay[self.events.measured & self.events.departs & self.events.stops]
         return bool((leaving < -EARLY_MIN).sum() > EARLY_SHARE * len(leaving))
+
+    @property
+    def longest_hold_min(self) -> float:
+        """What nine in ten of the trains that lost time close behind another lost at most."""
+        events, passes = self.events, self.events.passed
+        behind = passes.event[1:][np.diff(passes.stamp) <= (HEADWAY_MIN + 1) * 60]
+        lost = known(events.step[behind], events.delay[behind])
+        lost = lost[lost > HEADWAY_MIN]
+        return float(np.quantile(lost, 0.9)) if len(lost) >= FEWEST_HOLDS else USUAL_HOLD_MIN
 
     def glimpse(self) -> Outlook:
         """The outlook of one train before it starts."""
