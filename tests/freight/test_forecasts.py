@@ -128,7 +128,7 @@ def test_a_train_is_placed_by_other_routes_or_else_held_to_its_last_report(model
 
 @pytest.mark.parametrize("promise", [95, 1, 0.2, float("nan")])
 def test_a_promise_is_a_share(model, later, promise):
-    with pytest.raises(InputError, match="such as 0.95"):
+    with pytest.raises(InputError, match="is a share"):
         model.predict(later[0], promise=promise)
 
 

@@ -1,8 +1,10 @@
 """Training the neural networks with JAX and optax. A trained one predicts with NumPy alone."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -26,14 +28,17 @@ KINDS: dict[str, tuple[Callable[..., Weights], Callable[[Weights, Array, Array],
 ROWS_PER_BLOCK = 2_048
 # xDeepFM cubes its inputs and more, so one wild value would otherwise give a wild forecast.
 MOST_SPREADS = 6
+# Averaging the last few batches' weights removes the jitter that would otherwise take many epochs to wait out.
+AVERAGING = 0.15
+REAL_IMPROVEMENT = 0.005
 
 
 @dataclass(frozen=True)
 class Training:
     """Adam on squared error plus `l1` times the weights' absolute sum.
 
-    With `early_stopping`, training ends `patience` batches after the epoch that did best on the held-out rows, and
-    that epoch's weights are kept.
+    With `early_stopping`, a running average of the weights is scored on the held-out rows after each epoch, and the
+    best is kept. Training ends after `patience` batches without a real improvement.
     """
 
     epochs: int = setting(150, 1, 10_000)
@@ -41,7 +46,7 @@ class Training:
     learning_rate: float = setting(1e-3, 1e-7, 1)
     l1: float = setting(1e-5, 0, 1)
     early_stopping: bool = True
-    patience: int = setting(80, 1, 1_000_000)
+    patience: int = setting(40, 1, 1_000_000)
 
 
 @storable("neural-network")
@@ -82,7 +87,7 @@ def fit_network(
     seed: int = 0,
 ) -> NeuralNetwork:
     """Train one of KINDS, whose `start` takes `shape`. `held_out` is the `x` and `y` that early stopping watches."""
-    jax, rng = require("jax", "deep"), np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     levels = list(levels or [0] * x.shape[1])
     weights = KINDS[kind][0](rng, levels.count(0), [count for count in levels if count], **shape)
     network = NeuralNetwork(kind, weights, levels, Scaling.fit(x), Scaling.fit(y[:, None]))
@@ -90,21 +95,47 @@ def fit_network(
     def cases(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
         return *network.fields(x), network.outcome.apply(y[:, None])[:, 0].astype(np.float32)
 
-    optimiser, step, error = _compiled(kind, training.learning_rate, training.l1)
-    learned, watched, state = cases(x, y), cases(*held_out), jax.jit(optimiser.init)(weights)
-    best, best_error, waited, epochs_run = weights, np.inf, 0, 0
-    for batches in parallel.progress(_epochs(len(y), training, rng), training.epochs, Text("Training")):
-        for rows in batches:
-            weights, state = step(weights, state, *(part[rows] for part in learned))
-        waited, epochs_run = waited + len(batches), epochs_run + 1
-        if training.early_stopping and (now := float(error(weights, *watched))) < best_error:
-            best, best_error, waited = _copied(weights), now, 0
-        if training.early_stopping and waited >= training.patience:
-            break
-    best = best if training.early_stopping else _copied(weights)
-    if not np.isfinite(best_error if training.early_stopping else best["output"]).all():
+    epochs = _train(kind, weights, cases(x, y), training, rng)
+    if training.early_stopping:
+        error, watched = _compiled(kind, training.learning_rate, training.l1).error, cases(*held_out)
+        weights, epochs_run = _best(epochs, lambda weights: float(error(weights, *watched)), training.patience)
+    else:
+        weights, epochs_run = deque(epochs, maxlen=1)[0][0], training.epochs
+    if not weights or not np.isfinite(weights["output"]).all():
         raise InputError("Training diverged. Lower the learning rate, as in --set learning_rate=0.0001.")
-    return replace(network, weights=best, epochs_run=epochs_run)
+    return replace(network, weights={name: np.array(weight) for name, weight in weights.items()}, epochs_run=epochs_run)
+
+
+def _train(
+    kind: str, weights: Weights, cases: Sequence[np.ndarray], training: Training, rng: np.random.Generator
+) -> Iterator[tuple[Weights, int]]:
+    """After each epoch, the weights and the number of batches so far."""
+    compiled = _compiled(kind, training.learning_rate, training.l1)
+    state, average, steps = compiled.start(weights), weights, 0
+    for batches in parallel.progress(_epochs(len(cases[0]), training, rng), training.epochs, Text("Training")):
+        for rows in batches:
+            weights, state = compiled.step(weights, state, *(part[rows] for part in cases))
+            steps += 1
+            if training.early_stopping:
+                average = compiled.blend(weights, average, max(AVERAGING, 1 / steps))
+        yield average if training.early_stopping else weights, steps
+
+
+def _best(
+    epochs: Iterator[tuple[Weights, int]], error: Callable[[Weights], float], patience: int
+) -> tuple[Weights, int]:
+    """The weights with the least error, and how many epochs were run to find them."""
+    best: Weights = {}
+    least, to_beat, improved_at, epochs_run = np.inf, np.inf, 0, 0
+    for weights, steps in epochs:
+        now, epochs_run = error(weights), epochs_run + 1
+        if now < least:
+            best, least = weights, now
+        if now < to_beat:
+            to_beat, improved_at = now * (1 - REAL_IMPROVEMENT), steps
+        if steps - improved_at >= patience:
+            break
+    return best, epochs_run
 
 
 def _epochs(rows: int, training: Training, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -117,8 +148,8 @@ def _epochs(rows: int, training: Training, rng: np.random.Generator) -> Iterator
 
 
 @cache
-def _compiled(kind: str, learning_rate: float, l1: float) -> tuple[Any, Callable[..., Any], Callable[..., Any]]:
-    """The optimiser, one step of it, and the mean squared error."""
+def _compiled(kind: str, learning_rate: float, l1: float) -> SimpleNamespace:
+    """The optimiser's `start` and `step`, a `blend` of two sets of weights, and the mean squared `error`."""
     jax, optax = require("jax", "deep"), require("optax", "deep")
     optimiser = optax.adam(learning_rate)
 
@@ -133,8 +164,9 @@ def _compiled(kind: str, learning_rate: float, l1: float) -> tuple[Any, Callable
         changes, state = optimiser.update(jax.grad(loss)(weights, *batch), state)
         return optax.apply_updates(weights, changes), state
 
-    return optimiser, jax.jit(step, donate_argnums=(0, 1)), jax.jit(error)
-
-
-def _copied(weights: Weights) -> Weights:
-    return {name: np.array(weight) for name, weight in weights.items()}
+    return SimpleNamespace(
+        start=jax.jit(optimiser.init),
+        step=jax.jit(step, donate_argnums=(0, 1)),
+        blend=jax.jit(optax.incremental_update),
+        error=jax.jit(error),
+    )

@@ -61,6 +61,7 @@ class XdeepfmSettings(DnnSettings):
 
 @dataclass(frozen=True)
 class CnnSettings(Inputs, Training):
+    patience: int = setting(120, 1, 1_000_000)
     filters: tuple[int, ...] = setting((32, 32), 1, 512)
     head: tuple[int, ...] = setting((128,), 1, WIDEST)
 
@@ -68,6 +69,7 @@ class CnnSettings(Inputs, Training):
 @dataclass(frozen=True)
 class LstmSettings(Inputs, Training):
     learning_rate: float = setting(1e-2, 1e-7, 1)
+    patience: int = setting(120, 1, 1_000_000)
     units: int = setting(32, 1, 512)
     head: tuple[int, ...] = setting((64,), 1, WIDEST)
 
