@@ -164,3 +164,9 @@ def test_records_with_every_call_cancelled_give_no_forecast(line_model, punctual
     forecasts = line_model.predict(punctual_day.with_columns(cancelled=True), at(9, 0))
     assert forecasts.is_empty()
     assert forecasts.schema == line_model.predict(punctual_day, at(9, 0)).schema
+
+
+def test_the_baseline_needs_no_records(running_late):
+    forecasts = delay.baseline().predict(running_late("T0", 6), at(8, 10), trains=["T0"])
+    assert set(forecasts["delay_p50_min"]) == {6}
+    assert (forecasts["delay_p90_min"] > 6).all()

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from railcast.delay.example import demo
     from railcast.delay.fitting import fit
     from railcast.delay.history import history_day
-    from railcast.delay.model import DelayModel, load
+    from railcast.delay.model import DelayModel, baseline, load
     from railcast.delay.recovery.study import study
 
 __all__ = [
-    "DelayModel", "Events", "backtest", "connections", "demo", "fit", "graph", "history_day", "load", "report", "study",
+    "DelayModel", "Events", "backtest", "baseline", "connections", "demo", "fit", "graph", "history_day", "load",
+    "report", "study",
 ]  # fmt: skip
 
 __getattr__, __dir__ = exports(
@@ -26,6 +27,7 @@ __getattr__, __dir__ = exports(
         "DelayModel": "model",
         "Events": "events",
         "backtest": "backtesting",
+        "baseline": "model",
         "connections": "connecting",
         "demo": "example",
         "fit": "fitting",

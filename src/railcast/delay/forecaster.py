@@ -12,6 +12,7 @@ from railcast.methods.quantiles import chance_below
 from railcast.storable import storable
 
 SOMETIMES_MEASURED = 0.05
+USUAL_HOLD_MIN = 15.0
 
 
 def modelled(outlook: Outlook) -> np.ndarray:
@@ -32,9 +33,9 @@ class Forecaster:
 
     method: Method
     intervals: Intervals
-    resolution_s: int
-    leaves_early: bool
-    longest_hold_min: float
+    resolution_s: int = 1
+    leaves_early: bool = True
+    longest_hold_min: float = USUAL_HOLD_MIN
 
     def quantiles(self, outlook: Outlook) -> np.ndarray:
         """Rows × LEVELS of delay in minutes, for every row of the outlook."""

@@ -119,6 +119,11 @@ class History:
             _daily(links, pl.len(), taken.min(), _typical(taken), _typical(lost), _typical(lost_late)),
         )
 
+    @classmethod
+    def empty(cls) -> Self:
+        none = np.zeros(0, dtype=np.int64)
+        return cls(none, *(Ledger.of(none, np.zeros((0, figures))) for figures in (2, 3, 5)))
+
     def merged(self, newer: Self) -> Self:
         if not len(newer.days):
             return self

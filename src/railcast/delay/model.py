@@ -16,13 +16,16 @@ from railcast.delay.assumptions import Assumption, assumed_delays
 from railcast.delay.events import Events, seconds, wall_seconds
 from railcast.delay.forecaster import Forecaster
 from railcast.delay.history import WINDOW_DAYS, History, open_day
+from railcast.delay.intervals import Intervals
+from railcast.delay.models.base import LEVELS
+from railcast.delay.models.baselines import Carried
 from railcast.delay.outlook import Outlook
 from railcast.delay.questions import DUE_SOON_MIN, Questions, as_times, current
 from railcast.delay.what_if import WhatIf
 from railcast.errors import InputError
 from railcast.language import Text, notify
 from railcast.storable import storable
-from railcast.store import Model
+from railcast.store import About, Model
 from railcast.tables import RUNS, Source, labelled, moments, read
 
 Moment = datetime | date | str
@@ -160,6 +163,13 @@ class DelayModel(Model):
 def load(path: str | Path) -> DelayModel:
     """Open a model written by `save`."""
     return DelayModel.load(path)
+
+
+def baseline() -> DelayModel:
+    """A model that needs no records: the carried delay, with a range that nothing has calibrated."""
+    none = np.zeros(0, dtype=np.int64)
+    intervals = Intervals.fit(none, np.zeros((0, len(LEVELS))), none, none, none)
+    return DelayModel(About("carried", 0), History.empty(), Forecaster(Carried(), intervals))
 
 
 def _check(within: float, late: float) -> None:

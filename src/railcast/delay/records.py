@@ -13,6 +13,7 @@ import polars as pl
 from railcast import parallel
 from railcast.delay.cases import Cases, draw_cases
 from railcast.delay.events import Events
+from railcast.delay.forecaster import USUAL_HOLD_MIN
 from railcast.delay.history import WINDOW_DAYS, History
 from railcast.delay.inputs import HEADWAY_MIN
 from railcast.delay.models import Method
@@ -28,7 +29,7 @@ SAMPLED_BLOCKS = 5
 MOST_HISTORY_BLOCKS = 10
 CLOCK_STEPS_S = (60, 30, 15, 6, 3)
 EARLY_MIN, EARLY_SHARE = 2, 0.1
-FEWEST_HOLDS, USUAL_HOLD_MIN = 20, 15.0
+FEWEST_HOLDS = 20
 
 
 @dataclass(frozen=True)
