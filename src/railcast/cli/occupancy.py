@@ -168,7 +168,7 @@ def changes(
     """List trains added, removed, retimed or with changed stops, and which of those matter."""
     from railcast import occupancy
 
-    options = thresholds.keywords | {"old_date": old_date, "new_date": new_date}
+    options: dict[str, Any] = thresholds.keywords | {"old_date": old_date, "new_date": new_date}
     show_table(occupancy.changes(reading(old), reading(new), model=model, **options), out)
 
 
