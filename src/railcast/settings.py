@@ -1,8 +1,8 @@
 """Choosing a model by name, and changing its settings."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Generic, TypeVar
 
 from railcast.errors import InputError
 
@@ -10,11 +10,40 @@ T = TypeVar("T")
 Overrides = Mapping[str, Any] | None
 
 
+@dataclasses.dataclass(frozen=True)
+class Recipe(Generic[T]):
+    """One entry of a job's model list: how to fit the model, and its default settings, a frozen dataclass."""
+
+    fit: T
+    settings: Any
+
+
 def choose(models: Mapping[str, T], name: str) -> T:
     """The entry of a job's model list that the user named."""
     if name not in models:
         raise InputError("There is no model '{name}'. Choose from: {known}.", name=name, known=list(models))
     return models[name]
+
+
+def lineup(
+    models: Mapping[str, Recipe[Any]], asked: Sequence[str] | None, baselines: Sequence[str], overrides: Overrides
+) -> dict[str, Any]:
+    """The models of a backtest, each with its settings: those `asked` for, or all, and always the baselines."""
+    names = [asked] if isinstance(asked, str) else asked or models
+    return configure_each({name: choose(models, name).settings for name in (*names, *baselines)}, overrides)
+
+
+def configure_each(defaults: Mapping[str, Any], overrides: Overrides) -> dict[str, Any]:
+    """`configure` for several named settings at once.
+
+    `trees` reaches all that have such a setting, and `forest.trees` that one alone.
+    """
+    return {name: configure(defaults[name], own) for name, own in share_out(defaults, overrides).items()}
+
+
+def recorded(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """Several named settings as a report keeps them, under the names that `--set` takes."""
+    return {f"{name}.{key}": value for name, own in chosen.items() for key, value in dataclasses.asdict(own).items()}
 
 
 def setting(default: T, low: float | None = None, high: float | None = None) -> T:

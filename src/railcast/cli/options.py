@@ -15,11 +15,12 @@ File = Annotated[Path, Argument(metavar="FILE", help="CSV, Parquet or Excel file
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A model written by `fit`.")]
 ModelOut = Annotated[Path, Option("--out", "-o", metavar="MODEL", help="Where to write the model.")]
 Out = Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Write .csv, .parquet or .xlsx; else print.")]
+Tables = Annotated[Path | None, Option(metavar="PATH", help="Save every table: a folder, or one .xlsx.")]
 ModelName = Annotated[str, Option("--model", metavar="NAME", help="Which model. The default is the best we have.")]
 Holidays = Annotated[str | None, Option(metavar="CC", help="Country whose public holidays apply, such as CN.")]
 # A command with a parameter `cluster: Cluster` runs inside that cluster; it need not use the value.
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Divide the work over a Dask scheduler's workers.")]
-TestFrom = Annotated[str | None, Option(metavar="DATE", help="First day to test on. Default: the last quarter.")]
+TestFrom = Annotated[str | None, Option(metavar="DATE", help="First day to test on. Default: the latest records.")]
 ModelNames = Annotated[list[str] | None, Option("--model", metavar="NAME", help="Compare only these. Repeatable.")]
 
 
@@ -55,11 +56,47 @@ class Tuning:
 
 
 @dataclass(frozen=True)
+class Fitting(Tuning):
+    """The options of every `fit`, as keywords of the job's function."""
+
+    model: ModelName = "default"
+    holidays: Holidays = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return super().keywords | {"model": self.model, "holidays": self.holidays}
+
+
+@dataclass(frozen=True)
+class Studying(Tuning):
+    """The options of every `study`. The command runs inside `cluster`, so that is no keyword."""
+
+    test_from: TestFrom = None
+    cluster: Cluster = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return super().keywords | {"test_from": self.test_from}
+
+
+@dataclass(frozen=True)
+class Backtesting(Studying):
+    """The options of every `backtest`."""
+
+    model: ModelNames = None
+    holidays: Holidays = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return super().keywords | {"models": self.model, "holidays": self.holidays}
+
+
+@dataclass(frozen=True)
 class Reporting:
     out: Annotated[Path | None, Option("--out", "-o", metavar="FILE", help="Write the page (.html); else print.")] = (
         None
     )
-    tables: Annotated[Path | None, Option(metavar="PATH", help="Save every table: a folder, or one .xlsx.")] = None
+    tables: Tables = None
 
     def __post_init__(self) -> None:
         # Found now, the slip does not cost the user a long study.

@@ -49,6 +49,14 @@ def verdict(scores: pl.DataFrame, baselines: Sequence[str], unit: str) -> tuple[
     return findings, [*figures, Figure(inside, Text("of outcomes inside the 80% interval"))]
 
 
+def periods(past: pl.Series, later: pl.Series) -> Text:
+    """A backtest's subtitle, from the dates or times that were fitted on and tested on."""
+    first, last, start, end = (day for days in (past, later) for day in (days.dt.date().min(), days.dt.date().max()))
+    return Text(
+        "Fitted on {first} to {last}, tested on {start} to {end}.", first=first, last=last, start=start, end=end
+    )
+
+
 def overall(scores: pl.DataFrame, table: str = "scores") -> Section:
     """Each model's error and coverage. `table` is the name of `scores` in the report."""
     coverage = charts.bars(scores, "model", "coverage_80", Text("Outcomes inside the 80% interval"))

@@ -22,6 +22,7 @@ class About:
     seed: int = 0
     settings: dict[str, Any] = field(default_factory=dict)
     scores: dict[str, float] = field(default_factory=dict)
+    holidays: str | None = field(default=None, kw_only=True)
     timezone: str | None = None
     simulated: bool = False
 
