@@ -34,7 +34,8 @@ def test_an_acknowledged_event_survives_a_kill(small_table, tmp_path, cli):
     assert str(runs.filter(train="0700")["actual_arrival"][1]) == "2025-03-03 11:09:00"
 
 
-def test_a_replay_shows_the_day_as_it_stood_and_moves_on(small_table, tmp_path, eventually):
+def test_a_replay_shows_the_day_as_it_stood_and_moves_on(small_table, tmp_path, eventually, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     (tmp_path / "day.csv").write_bytes(small_table)
     with program("serve", "--replay", tmp_path / "day.csv", "--at", "2025-03-03 10:12", "--speed", 600) as client:
         board = eventually(lambda: (found := client.get("/v1/board").json())["now"] == "2025-03-03T10:29:00" and found)

@@ -74,6 +74,13 @@ def test_scores_follow_actuals_and_their_corrections_and_outlive_a_restart(small
     assert again.scorer.scores.select("forecasts", "mae_min").row(0) == (2, 1)
 
 
+def test_reports_that_come_after_a_long_outage_are_still_scored(small):
+    small.clock.set(datetime(2025, 3, 3, 15))
+    report(small, "0700", "Cedar", "arrival", "11:08")
+    small.settle()
+    assert small.scorer.scores.select("forecasts", "mae_min").row(0) == (1, 2)
+
+
 def test_it_says_when_reports_stop(small):
     assert small.staleness() == []
     small.clock.set(datetime(2025, 3, 3, 11, 29))

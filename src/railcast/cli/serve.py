@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     from railcast.live.launch import Launch
 
 DEMO_DAYS = 40
+# Shortly before a disruption, so that there is something to watch.
+DEMO_AT = "2025-04-07 13:00"
 Speed = Annotated[float, Option(min=0, max=100_000, metavar="TIMES", help="How much faster than life to replay.")]
-At = Annotated[str | None, Option(metavar="TIME", help="Where to begin the replay. Default: on the last full day.")]
+At = Annotated[str | None, Option(metavar="TIME", help="Where to begin the replay.")]
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ def demo_serve(listening: Listening, at: At = None, speed: Speed = 30) -> None:
 
     with listening.launch() as launch:
         log.warning(Text("This demo runs on simulated data: it describes no real railway."))
-        launch.replay(high_speed_line(DEMO_DAYS), at, speed)
+        launch.replay(high_speed_line(DEMO_DAYS), at or DEMO_AT, speed)
 
 
 @app.command(app.root)

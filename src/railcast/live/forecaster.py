@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from railcast import delay
+from railcast.delay.inputs import REACH_S
 from railcast.delay.questions import GIVEN_UP_S
 from railcast.live.clock import MICROSECOND, shifted, to_us
 from railcast.live.snapshot import FEED_IDS, Snapshot
@@ -17,7 +18,7 @@ ROUND_EVERY = timedelta(seconds=15)
 # Few enough that a new event does not wait long behind them.
 TRAINS_PER_STEP = 500
 # A model looks at other trains no further than this from a run.
-REACH = timedelta(hours=3)
+REACH = timedelta(seconds=REACH_S)
 
 
 class Forecaster:

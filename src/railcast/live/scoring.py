@@ -36,10 +36,11 @@ class Scorer:
 
     def step(self, snapshot: Snapshot) -> None:
         runs = snapshot.runs.select(*RUN, "run_id", "revision").filter(pl.col("run_id").is_first_distinct())
-        issued = self._issued = self._sampled(snapshot, runs)
+        issued = self._sampled(snapshot, runs)
         changed = runs.join(self._scored, on=["run_id", "revision"], how="anti")
         self._store(issued.join(changed, on="run_id", how="semi"), snapshot.runs)
         self._scored = runs.select("run_id", "revision")
+        self._issued = issued.filter(pl.col("as_of").max().over("run_id") >= shifted(snapshot.now, -KEPT_FOR))
         with self._database.reading() as db:
             totals = ", ".join(f"sum({name}) AS {name}" for name in SUMS)
             recent = f"SELECT ahead_from_min, {totals} FROM runs CROSS JOIN scores USING (run_id) WHERE {ENDS} >= ?"
@@ -61,10 +62,9 @@ class Scorer:
         if self._issued is None:
             return current
         latest = self._issued.group_by("run_id").agg(pl.col("as_of").max())
-        alive = latest.filter(pl.col("as_of") >= shifted(snapshot.now, -KEPT_FOR))
         period = ["run_id", pl.col("as_of").dt.replace_time_zone(None).dt.truncate(SAMPLE_EVERY)]
         new = current.join(latest, on=period, how="anti")  # type: ignore[arg-type]
-        return pl.concat([self._issued.join(alive, on="run_id", how="semi"), new], rechunk=True)
+        return pl.concat([self._issued, new], rechunk=True)
 
     def _store(self, issued: pl.DataFrame, runs: pl.DataFrame) -> None:
         """Score these runs afresh, so that a corrected time replaces the one it corrects."""

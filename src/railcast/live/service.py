@@ -14,7 +14,6 @@ import polars as pl
 from railcast import delay
 from railcast.errors import InputError, RailcastError
 from railcast.language import Text, log
-from railcast.live.baseline import baseline
 from railcast.live.clock import MINUTE_US, Clock, shifted, to_us
 from railcast.live.events import EVENTS, IS_MOVEMENT
 from railcast.live.forecaster import Forecaster
@@ -62,7 +61,7 @@ class Service:
         clock: Clock | None = None,
         likely_zone: str | None = None,
     ) -> None:
-        self.models, self._baseline = Models(models), baseline()
+        self.models, self._baseline = Models(models), delay.baseline()
         self.store = EventStore(db, timezone, clock.zone if clock else likely_zone or self._fitted().timezone)
         self.clock, self.late = clock or Clock(self.store.zone), late
         if self.clock.zone != self.store.zone:

@@ -2,7 +2,7 @@
 // Names from the records only ever become text nodes.
 const words = JSON.parse(document.getElementById("words").textContent);
 const REFRESH_MS = 2000, GRAPH_REFRESH_MS = 5000, GIVE_UP_MS = 15000, HALF_MINUTE_MS = 30000;
-const WORSE_MIN = 15, OLD_REPORT_MIN = 30;
+const LOWEST_GRAPH_PX = 440, WORSE_MIN = 15, OLD_REPORT_MIN = 30;
 const $ = selector => document.querySelector(selector);
 let board = null, lastAnswer = null, turn = 0, timer = null, shownTrain = null, graph = {view: null, key: null, drawnAt: 0};
 
@@ -22,7 +22,7 @@ function put(selector, ...nodes) {
 
 const fill = (template, values) => template.replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const address = (view, name) => `#${view}/${encodeURIComponent(name)}`;
-const link = (view, name, kind = "") => Object.assign(el(`a.${kind}`, name), {href: address(view, name)});
+const link = (view, name, kind = "") => Object.assign(el(`a.${kind}`, name), {href: address(view, name), title: name});
 // Times arrive on the railway's clock, and stay on it whatever the viewer's own zone.
 const clock = time => time ? new Date(Date.parse(`${time.slice(0, 19)}Z`) + HALF_MINUTE_MS).toISOString().slice(11, 16) : "";
 const percent = share => share == null ? "" : `${Math.round(share * 100)}%`;
@@ -103,9 +103,9 @@ async function trainsView(name) {
   return () => {
     const list = table([
       [words.train, row => link("trains", row.train, "train")],
-      [words.next_station, row => link("station", row.next_station)],
+      [words.next_station, row => link("station", row.next_station), "name"],
       [words.delay_now, row => delay(row.delay_now_min), "n"],
-      [words.destination, row => link("station", row.destination)],
+      [words.destination, row => link("station", row.destination), "name"],
       [words.expected, row => el("span", el("b", clock(row.forecast)), " ", el("small", clock(row.planned)))],
       [words.at_destination, row => delay(row.delay_p50_min), "n"],
       rangeColumn(rows),
@@ -129,7 +129,7 @@ function showTrain(name, events) {
   put("#detail h2", name, el("small", route));
   Object.assign($("#to-graph"), {href: address("graph", name ?? ""), hidden: !rows.length});
   put("#detail .rows", !rows.length ? empty(name ? words.no_match : "") : table([
-    [words.station, row => el("span", link("station", row.station), " ", el("small", row.cause ?? (row.stop ? "" : words.passes)))],
+    [words.station, row => el("span", link("station", row.station), " ", el("small", row.cause ?? (row.stop ? "" : words.passes))), "name"],
     [words.planned, row => clock(row.planned)],
     [words.time, row => row.cancelled && !row.actual ? flag(words.cancelled, "worse") : row.actual ? `${clock(row.actual)} ✓` : el("b", clock(row.forecast)), "state"],
     [words.delay, row => delay(row.delay_min ?? row.delay_p50_min), "n"],
@@ -156,8 +156,8 @@ async function stationView(name) {
       [words.time, row => el("b", clock(row.actual ?? row.forecast))],
       [words.planned, row => clock(row.planned)],
       [words.train, row => link("trains", row.train, "train")],
-      [words.origin, row => link("station", row.origin)],
-      [words.destination, row => link("station", row.destination)],
+      [words.origin, row => link("station", row.origin), "name"],
+      [words.destination, row => link("station", row.destination), "name"],
       [words.delay, row => delay(row.delay_min ?? row.delay_p50_min), "n"],
       rangeColumn(rows),
       chanceColumn(),
@@ -178,11 +178,11 @@ async function graphView(name) {
     put("#graph h2", words.graph, el("small", name ? fill(words.route_of, {train: name}) : ""));
     // Drawn out of sight and swapped in, so that the page neither flickers nor loses its place.
     const old = $("#drawing"), fresh = el("div");
-    const size = {width: old.clientWidth, height: Math.max(old.parentNode.clientHeight - 12, chart?.height ?? 0), autosize: {type: "fit", contains: "padding"}};
+    const size = {width: old.clientWidth, height: Math.max(old.parentNode.clientHeight - 12, LOWEST_GRAPH_PX), autosize: {type: "fit", contains: "padding"}};
     // A stretch of time that the viewer has zoomed to stays until a double click.
     const zoom = graph.key === name ? graph.view?.view.signal("zoom").time ?? graph.zoom : null;
     if (chart && zoom) chart.layer[0].encoding.x.scale.domain = zoom.map(Number);
-    const drawn = chart && await vegaEmbed(fresh, {...chart, ...size}, {renderer: "svg", actions: false});
+    const drawn = chart && await vegaEmbed(fresh, {...chart, ...size}, {renderer: "svg", actions: false, logLevel: 1});
     if (!chart) fresh.append(empty(words.no_trains));
     graph.view?.finalize();
     graph = {view: drawn, key: name, zoom, drawnAt: Date.now()};
