@@ -1,4 +1,3 @@
-import sys
 from functools import partial
 
 import polars as pl
@@ -60,6 +59,12 @@ def test_punctuality_by_each_group_and_at_the_ends(records):
 def test_the_hour_is_the_railways_own(records):
     report = delay.report(tables.Input(records(TWO_TRAINS), timezone="Asia/Shanghai"))
     assert report["punctuality_by_hour"]["hour"].to_list() == [10, 11]
+
+
+def test_a_clock_change_without_a_zone_gives_the_right_delay_and_says_utc():
+    times = {"planned_arrival": "2025-03-30 01:55+01:00", "actual_arrival": "2025-03-30 03:04+02:00"}
+    report = delay.report(pl.DataFrame({"date": "2025-03-30", "train": "1", "station": "B"} | times))
+    assert report["punctuality_by_hour"].select("hour_utc", "mean_delay_min").rows() == [(0, 9)]
 
 
 def test_passing_points_count_only_on_request(records):
@@ -129,7 +134,7 @@ def test_blocks_of_days_add_up_to_the_whole(line, tmp_path, monkeypatch, options
     for (day,), part in line.frame.partition_by("date", as_dict=True).items():
         part.write_parquet(tmp_path / f"{day}.parquet")
     whole = delay.report(line, **options)
-    monkeypatch.setattr(tables, "blocks", partial(sys.modules["railcast.tables.blocks"].blocks, rows=2_000))
+    monkeypatch.setattr(tables, "blocks", partial(tables.blocks, rows=2_000))
     assert len(tables.blocks(tmp_path)) == 4
     for name, table in delay.report(tmp_path, **options).tables.items():
         assert_frame_equal(table, whole[name])
@@ -138,7 +143,7 @@ def test_blocks_of_days_add_up_to_the_whole(line, tmp_path, monkeypatch, options
 def test_files_divided_by_train_are_read_together(line, tmp_path, monkeypatch):
     for number, part in enumerate(line.frame.with_columns(half=pl.col("train") < "G56").partition_by("half")):
         part.write_parquet(tmp_path / f"{number}.parquet")
-    monkeypatch.setattr(tables, "blocks", partial(sys.modules["railcast.tables.blocks"].blocks, rows=10))
+    monkeypatch.setattr(tables, "blocks", partial(tables.blocks, rows=10))
     assert_frame_equal(delay.report(tmp_path)["knock_on_trains"], delay.report(line)["knock_on_trains"])
 
 

@@ -1,5 +1,6 @@
 import json
 from datetime import datetime
+from functools import partial
 
 import polars as pl
 import pytest
@@ -81,3 +82,12 @@ def test_pictures_name_stations_and_say_that_they_are_simulated(cli, line, tmp_p
 def test_mistakes_are_named(records, options, message):
     with pytest.raises(InputError, match=message):
         delay.graph(records(DAY), **options)
+
+
+@pytest.mark.parametrize("day", [None, "2025-03-03"])
+def test_a_folder_read_in_blocks_gives_the_same_graph(line, tmp_path, monkeypatch, day):
+    for number, part in enumerate(line.frame.with_columns(part=pl.col("train").str.tail(1)).partition_by("part")):
+        part.write_parquet(tmp_path / f"{number}.parquet")
+    whole = delay.graph(line, day=day)["points"]
+    monkeypatch.setattr(tables, "blocks", partial(tables.blocks, rows=10))
+    assert delay.graph(tmp_path, day=day)["points"].equals(whole)

@@ -12,11 +12,13 @@ def count(losses: pl.DataFrame, calls: pl.DataFrame, selection: Selection) -> di
     """Sums that add up over blocks of days. `calls` are the selected ones; `losses` are those of every train."""
     own = losses.filter(selection.of_trains())
     passed = losses.drop_nulls("leader").with_columns(victim="train", train="leader_train")
-    passed = passed.filter(selection.of_trains()).group_by("train", "victim")
+    passed = passed.filter(selection.of_trains())
     counts = {
         "loss_by_date": own.group_by("date").agg(pl.col(PARTS).sum()),
         "loss_by_station": own.group_by("station").agg(pl.col(PARTS).sum()),
-        "passed_on": passed.agg(pl.col("knock_on_s").sum(), held=pl.col("run_number").n_unique().cast(pl.Int64)),
+        "passed_on": passed.group_by("train", "victim").agg(
+            pl.col("knock_on_s").sum(), held=pl.col("run_number").n_unique().cast(pl.Int64)
+        ),
     }
     return counts | ({"cause": _count_causes(own, calls)} if "cause" in calls.columns else {})
 

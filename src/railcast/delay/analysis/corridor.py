@@ -54,6 +54,6 @@ def _positions(calls: pl.DataFrame) -> pl.Series:
         steps = calls.select(measure.cast(pl.Float64).interpolate().diff().slice(1)).to_series()
         if not steps.has_nulls() and ((steps >= 0).all() or (steps <= 0).all()) and steps.sum():
             # Two points at one km or one minute still need a line each.
-            along = pl.Series([0.0]).append(steps.abs().clip(abs(steps.sum()) / 1000)).cum_sum()
+            along = pl.Series([0.0]).append(steps.abs().clip(abs(float(steps.sum())) / 1000)).cum_sum()
             return (along / along[-1]).round(4)
     return (pl.int_range(calls.height, eager=True) / (calls.height - 1)).round(4)

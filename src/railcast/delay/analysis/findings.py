@@ -13,7 +13,7 @@ MOST_FINDINGS = 4
 NOTABLE_KNOCK_ON_SHARE = 0.03
 
 
-def findings(tables: Tables, headline_min: float) -> list[str]:
+def findings(tables: Tables, headline_min: float) -> list[Text]:
     found = [
         _punctuality(tables, headline_min),
         _handover(tables),
@@ -115,6 +115,8 @@ def _cause(tables: Tables) -> Text | None:
     if "causes" not in tables:
         return None
     worst = tables["causes"].filter(pl.col("cause") != NO_CAUSE).row(0, named=True)
+    if not worst["total_lost_min"]:
+        return None
     return Text(
         "The costliest recorded cause is “{cause}”: {total_lost_min:,.0f} minutes, knock-on included, over "
         "{trains_affected:,} trains.",

@@ -48,13 +48,14 @@ def points_of(
 ) -> pl.DataFrame:
     """One row per arrival and departure on the corridor, in order of travel, with nothing that happened after `at`.
 
-    date, train, run, seq, station, event, stop, cancelled, position, planned, actual and delay_min; with a forecast
+    date, train, run, seq, station, stop, cancelled, position, event, planned, actual and delay_min; with a forecast
     also the times forecast_p10, forecast_p50 and forecast_p90.
     """
     calls = runs.join(corridor, on="station").filter(pl.col("station").n_unique().over(RUN) > 1)
     points = pl.concat(
         calls.select(
-            *(*RUN, "seq", "station", pl.lit(event).alias("event"), "stop", "cancelled", "position"),
+            *(*RUN, "seq", "station", "stop", "cancelled", "position"),
+            event=pl.lit(event),
             planned=f"planned_{event}",
             actual=f"actual_{event}",
         )

@@ -113,7 +113,7 @@ def _time_lost(tables: Tables) -> Section | None:
         (sections, Text("Sections: most lost and most regained"), Text("Running time, planned and achieved")),
         (stops, Text("Stops: most lost and most regained"), Text("Dwell time, planned and achieved")),
     ]
-    kinds = [(pl.concat([t.head(BARS // 2), t[BARS // 2 :].tail(BARS // 2)]), *rest) for t, *rest in kinds if t.height]
+    kinds = [(_extremes(table), balance, times) for table, balance, times in kinds if table.height]
     text = [
         Text(
             "A section runs from one measured point to the next. Time is lost when a train becomes later, and regained "
@@ -188,6 +188,10 @@ def _causes(tables: Tables) -> Section | None:
     )
 
 
+def _extremes(table: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat([table.head(BARS // 2), table[BARS // 2 :].tail(BARS // 2)])
+
+
 def _named(table: pl.DataFrame) -> pl.DataFrame:
     onward = pl.when(pl.col("from_station") != pl.col("to_station")).then("to_station")
     return table.with_columns(place=pl.concat_str("from_station", onward, separator=" → ", ignore_nulls=True))
@@ -198,8 +202,8 @@ def _outcomes(table: pl.DataFrame, label: str, share: str) -> pl.DataFrame:
     on_time = (pl.col(share).fill_null(0) * (pl.col("calls") - pl.col("unmeasured_calls"))).round().cast(pl.Int64)
     counts = {
         "late": pl.col("measured_calls") - on_time,
-        "cancelled": "cancelled_calls",
-        "unmeasured": "unmeasured_calls",
+        "cancelled": pl.col("cancelled_calls"),
+        "unmeasured": pl.col("unmeasured_calls"),
     }
     data = table.select(label, total="calls", **counts)
     data = data.unpivot(index=[label, "total"], variable_name="call_outcome", value_name="calls")
@@ -211,8 +215,8 @@ def _missed(table: pl.DataFrame, label: str, share: str, title: str, value: str 
 
 
 def _by_hour(table: pl.DataFrame, share: str) -> Chart:
-    data = _outcomes(table, "hour", share)
-    hours = charts.channel(data, "hour", type="ordinal", scale={"domain": list(range(24))})
+    data = _outcomes(table, table.columns[0], share)
+    hours = charts.channel(data, table.columns[0], type="ordinal", scale={"domain": list(range(24))})
     columns = bars.coloured(data, "call_outcome", OUTCOMES, x=hours, y="calls_share")
     return charts.chart(columns.pop("data"), Text("Not on time, by planned hour"), columns)
 

@@ -14,11 +14,19 @@ from railcast.delay.analysis.knock_on import HEADWAY_MIN
 from railcast.delay.analysis.punctuality import handover_table, punctuality_tables
 from railcast.delay.analysis.tally import Question, Tally
 from railcast.delay.analysis.time_use import time_use_tables
-from railcast.delay.recovery.selection import Names, Selection, read_minimums, require_territory, stations_between
+from railcast.delay.recovery.selection import (
+    Names,
+    Selection,
+    common_zone,
+    read_minimums,
+    require_territory,
+    stations_between,
+)
 from railcast.errors import InputError
 from railcast.language import Text
 from railcast.report import Report
-from railcast.tables import RUNS, Source
+from railcast.tables import RUNS, Account, Source
+from railcast.tables.times import ZONE_UNKNOWN
 
 THRESHOLDS_MIN = (5.0, 1.0, 3.0, 15.0)
 MOST_THRESHOLDS = 12
@@ -64,7 +72,10 @@ def report(
         )
     settings = {"thresholds": list(limits), "passes": passes, "headway_min": headway_min}
     settings |= {name: value for name, value in asdict(selection).items() if value}
-    page = report_page.page(_tables(tally.counts, limits[0]), question, limits[0])
+    found = _tables(tally.counts, limits[0])
+    if tally.in_utc:
+        found["punctuality_by_hour"] = found["punctuality_by_hour"].rename({"hour": "hour_utc"})
+    page = report_page.page(found, question, limits[0])
     return replace(page, settings=settings, simulated=tally.simulated)
 
 
@@ -86,13 +97,17 @@ def _tally(source: Source, blocks: list[Source], question: Question) -> Tally:
     if borders := question.selection.between:
         found = mapped(partial(_territory_of, borders=borders), label=Text("Finding the territory"))
         question = replace(question, territory=set().union(*found))
-    parts = mapped(partial(_tally_of, question=question), label=Text("Adding up days"))
+    parts, accounts = zip(*mapped(partial(_tally_of, question=question), label=Text("Adding up days")), strict=True)
     tally = Tally.total(parts)
     # The trains of one day must be seen together, which files divided by train or by region do not allow.
     if sum(len(part.days) for part in parts) > len(tally.days):
         if len(blocks) > MOST_BLOCKS_AT_ONCE:
             raise InputError("These records are too many to read at once. Save them as one file per service day.")
         return _tally(source, [source], question)
+    if len(blocks) > 1:
+        _tell(accounts)
+    if common_zone(account.zone for account in accounts) == ZONE_UNKNOWN:
+        tally = replace(tally, in_utc=True)
     question.selection.check_names(tally.trains, tally.stations)
     if borders:
         require_territory(question.territory, borders)
@@ -103,9 +118,25 @@ def _territory_of(block: Source, borders: tuple[str, ...]) -> set[str]:
     return stations_between(tables.read(block, RUNS, quiet=True).frame, borders)
 
 
-def _tally_of(block: Source, question: Question) -> Tally:
-    table = tables.read(block, RUNS)
-    return Tally.of(table.frame, table.simulated, question)
+def _tally_of(block: Source, question: Question) -> tuple[Tally, Account]:
+    table = tables.read(block, RUNS, quiet=True)
+    return Tally.of(table.frame, table.simulated, question), table.account
+
+
+def _tell(accounts: Sequence[Account]) -> None:
+    """One account of the rows of all the blocks."""
+    files = [file for account in accounts for file in account.files]
+    asides = [aside for account in accounts for aside in account.set_asides]
+    by_reason = {
+        reason: [aside for aside in asides if aside.reason == reason] for reason in (aside.reason for aside in asides)
+    }
+    replace(
+        accounts[0],
+        files=files,
+        rows_used=sum(account.rows_used for account in accounts),
+        set_asides=[replace(alike[0], count=sum(aside.count for aside in alike)) for alike in by_reason.values()],
+        notes=[note for account in accounts for note in account.notes],
+    ).tell()
 
 
 def _tables(counts: dict[str, pl.DataFrame], headline_min: float) -> dict[str, pl.DataFrame]:

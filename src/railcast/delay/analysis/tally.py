@@ -29,13 +29,17 @@ class Question:
 
 @dataclass(frozen=True)
 class Tally:
-    """`counts` is empty if nothing was selected. `trains`, `stations` and `days` are all that the records hold."""
+    """`counts` is empty if nothing was selected. `trains`, `stations` and `days` are all that the records hold.
+
+    `in_utc`: the times carried several offsets and no zone was given, so their hours are not the railway's.
+    """
 
     counts: dict[str, pl.DataFrame]
     trains: set[str]
     stations: set[str]
     days: set
     simulated: bool
+    in_utc: bool = False
 
     @classmethod
     def of(cls, runs: pl.DataFrame, simulated: bool, question: Question) -> Self:

@@ -59,11 +59,9 @@ def count(moves: pl.LazyFrame) -> dict[str, pl.DataFrame]:
     )
     gain = (-pl.col("change_s") / STEP_S).round().cast(pl.Int32)
     gains = moves.filter(timed, pl.col("change_s") < 0).group_by("key", step=gain).agg(quick=pl.len().cast(pl.Int64))
-    sums, gains = (
-        sums.with_columns(place_kind=(pl.col("key") % 2).cast(pl.UInt8).cat.to(KINDS)).collect(),
-        gains.collect(),
-    )
-    return {"place": sums.drop("key"), "spread": gains.join(sums.select("key", *PLACE), on="key").drop("key")}
+    places = sums.with_columns(place_kind=(pl.col("key") % 2).cast(pl.UInt8).cat.to(KINDS)).collect()
+    spread = gains.collect().join(places.select("key", *PLACE), on="key")
+    return {"place": places.drop("key"), "spread": spread.drop("key")}
 
 
 def time_use_tables(sums: pl.DataFrame, spread: pl.DataFrame, days: int) -> dict[str, pl.DataFrame]:

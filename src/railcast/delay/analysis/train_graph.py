@@ -1,22 +1,24 @@
 """`delay graph`: the time–distance train graph of one day on one corridor."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from railcast import tables
+from railcast import parallel, tables
 from railcast.delay.analysis import graph_spec
 from railcast.delay.analysis.corridor import corridor_of
-from railcast.delay.recovery.selection import Names, check_known, names
+from railcast.delay.recovery.selection import Names, check_known, common_zone, names
 from railcast.errors import InputError
 from railcast.language import Language, Text
 from railcast.report import Report, Section
 from railcast.report.drawing import save_picture
 from railcast.tables import RUN, RUNS, Source, Table
+from railcast.tables.times import ZONE_UNKNOWN
 
 if TYPE_CHECKING:
     from railcast.delay.model import DelayModel
@@ -25,6 +27,7 @@ PICTURES = (".svg", ".png")
 FORMATS = (".html", ".htm", *PICTURES, ".csv", ".gz", ".parquet", ".xlsx")
 MOST_POINTS = 200_000
 LAST_HOUR = 72
+MOST_BLOCKS_WHOLE, LEADING_DAYS = 2, 14
 # Trains due later than this have little but their usual delay to go by, and their bands would hide the others.
 DUE_WITHIN_MIN = 30
 
@@ -85,31 +88,39 @@ def graph(
         raise InputError("A graph holds {most:,} arrivals and departures. Narrow it with --hours.", most=MOST_POINTS)
     chart = graph_spec.graph_chart(points, line, window, moment)
     hint = Text("Point at a line to name its train. Scroll to zoom in time, drag to move, and double-click to go back.")
+    when = str(shown_day) if moment is None else Text("As of {moment:%Y-%m-%d %H:%M}", moment=moment)
     first, last = line["station"][0], line["station"][-1]
     return Graph(
         Text("Train graph: {first} – {last}", first=first, last=last),
         [],
         [Section(Text("{count:,} trains", count=points.n_unique(RUN)), [hint], [chart])],
         {"points": points},
-        subtitle=str(shown_day) if moment is None else Text("As of {moment:%Y-%m-%d %H:%M}", moment=moment),
+        subtitle=Text("{first} · {second}", first=when, second="UTC") if table.zone == ZONE_UNKNOWN else when,
         settings={"day": shown_day, "at": moment, "corridor": line["station"].to_list()},
         simulated=table.simulated or (model is not None and model.about.simulated),
     )
 
 
 def _read(source: Source, when: date | str | None, zone: str | None) -> Table:
-    """The records or, of a folder too large to hold, the block of days with that day in it and the block before."""
+    """The records or, of a folder too large to hold, the days that lead up to `when`."""
     blocks = tables.blocks(source)
-    found = len(blocks) - 1
-    while when is not None and found and tables.read(blocks[found], RUNS, quiet=True).frame["date"][0] > _day_of(when):
-        found -= 1
-    if len(blocks) > 2:
-        source = blocks[0].of([path for block in blocks[max(found - 1, 0) : found + 1] for path in block.source])
-    return tables.read(source, RUNS, timezone=zone)
+    if len(blocks) <= MOST_BLOCKS_WHOLE:
+        return tables.read(source, RUNS, timezone=zone)
+    last = None if when is None else tables.moments([when], "UTC")[0].date()
+    parts = parallel.map(partial(_latest_days, last, zone), blocks, Text("Finding the day"), local=True)
+    common_zone(part.zone for part in parts)
+    runs = pl.concat((part.frame for part in parts), how="diagonal_relaxed").sort(*RUN, "seq")
+    if runs.is_empty():
+        raise InputError("No train runs on this corridor in these hours of {day}.", day=last)
+    return replace(parts[-1], frame=runs)
 
 
-def _day_of(when: date | str) -> date:
-    return tables.moments([when], "UTC")[0].date()
+def _latest_days(last: date | None, zone: str | None, block: Source) -> Table:
+    table = tables.read(block, RUNS, timezone=zone, quiet=True)
+    end = last or table.frame["date"][-1]
+    # One day more, since a moment with an offset may fall on another date here.
+    span = (end - timedelta(LEADING_DAYS), end + timedelta(1)) if last else (end, end)
+    return replace(table, frame=table.frame.filter(pl.col("date").is_between(*span)))
 
 
 def _runs_of(runs: pl.DataFrame, day: date, with_earlier: bool) -> pl.DataFrame:

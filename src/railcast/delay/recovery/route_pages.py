@@ -44,7 +44,7 @@ def _along_line(own: dict[str, pl.DataFrame], route: str) -> list[Section]:
             drawn.append(bars.paired(usual, "place", ("planned_time_min", "achieved_time_min"), time_title))
     for table, where in ((sections, Text("on a section")), (stations, Text("at a stop"))):
         if late := table["late_trains"].sum():
-            share = (table["recovery_share"] * table["late_trains"]).sum() / late
+            share = table.select(pl.col("recovery_share").dot("late_trains") / late).item()
             text.append(
                 Text(
                     "Of late trains {where}, {share:.0%} regain half a minute or more there.", where=where, share=share
@@ -123,7 +123,7 @@ def _spread(repeats: pl.DataFrame) -> Chart:
     data = repeats.group_by("training_share", "cases_used", maintain_order=True).agg(
         mse.median(), mse_p10=mse.quantile(0.1), mse_p90=mse.quantile(0.9)
     )
-    shared = {"x": "training_share", "color": charts.channel(data, "cases_used", title=None)}
+    shared: Chart = {"x": "training_share", "color": charts.channel(data, "cases_used", title=None)}
     low = charts.channel(data, "mse_p10", title=Text("mean squared error"), stack=None)
     band = charts.layer(data, {"type": "area", "opacity": 0.2}, y=low, y2={"field": "mse_p90"}, **shared)
     line = charts.layer(

@@ -120,3 +120,11 @@ def clipped(runs: pl.DataFrame, territory: set[str]) -> pl.DataFrame:
 
 def read_minimums(source: tables.Source | None) -> pl.DataFrame | None:
     return None if source is None else tables.read(source, MINIMUM_TIMES).frame
+
+
+def common_zone(zones: Iterable[str | None]) -> str | None:
+    """The zone of blocks of days that were read apart."""
+    first, *others = set(zones)
+    if others:
+        raise InputError("These files carry different offsets from UTC. Give the railway's zone with --timezone.")
+    return first

@@ -15,7 +15,7 @@ Tables = dict[str, pl.DataFrame]
 
 
 def page(tables: Tables, settings: StudySettings, first_test_day: date | None, selection: Selection) -> Report:
-    routes = tables["importance"]["route"].unique(maintain_order=True) if "importance" in tables else []
+    routes = tables["importance"]["route"].unique(maintain_order=True).to_list() if "importance" in tables else []
     sections = [_protocols(tables, settings, first_test_day), *_routes(tables)]
     sections += [section for route in routes for section in route_sections(tables, route, settings)]
     sections += _correlations(tables)
