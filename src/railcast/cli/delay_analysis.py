@@ -8,8 +8,9 @@ from typer import Option
 
 from railcast.cli import app
 from railcast.cli.app import command
-from railcast.cli.options import Cluster, File, Holidays, Reading, Reporting, TestFrom, Tuning
+from railcast.cli.options import Cluster, File, Holidays, Reading, Reporting, Studying
 from railcast.cli.output import show_report, wrote
+from railcast.errors import InputError
 from railcast.language import spoken_language
 
 Trains = Annotated[list[str] | None, Option(metavar="NUMBER", help="Only this train. Repeatable.")]
@@ -66,12 +67,10 @@ def study(
     file: File,
     reporting: Reporting,
     choosing: Choosing,
-    tuning: Tuning,
+    studying: Studying,
     reading: Reading,
     minimums: Minimums = None,
-    test_from: TestFrom = None,
     holidays: Holidays = None,
-    cluster: Cluster = None,
 ) -> None:
     """The recovery paper's experiments, on running records or a table of PD, TD, RB, ZC and RT."""
     from railcast import delay
@@ -79,10 +78,9 @@ def study(
     made = delay.study(
         reading(file),
         minimums=minimums and reading(minimums, main=False),
-        test_from=test_from,
         holidays=holidays,
         **choosing.keywords,
-        **tuning.keywords,
+        **studying.keywords,
     )
     show_report(made, reporting)
 
@@ -105,7 +103,6 @@ def graph(
     """The time–distance train graph of a day: planned, actual and forecast."""
     from railcast import delay
     from railcast.delay.analysis.train_graph import check_format
-    from railcast.errors import InputError
 
     check_format(out)
     if between and station:

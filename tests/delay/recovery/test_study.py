@@ -120,7 +120,7 @@ def test_mistakes_are_named(runs, ready):
         (ready, {"between": ("A", "B")}, "need running records"),
         (ready, {"test_from": "2025-01-01"}, "needs a date"),
         (runs, {"settings": {"late_min": 900}}, "have 0 in all"),
-        (runs, {"settings": {"default.tress": 1}}, "no setting 'tress'"),
+        (runs, {"settings": {"default.tress": 1}}, "no setting 'default.tress'"),
         (runs, {"between": ("武汉", "北京")}, "no station '北京'"),
     ]
     for source, options, message in mistakes:

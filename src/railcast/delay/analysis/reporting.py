@@ -1,7 +1,7 @@
 """`delay report`: where time is lost and regained, from running records."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import date
 from functools import partial
 
@@ -71,7 +71,7 @@ def report(
             last=max(tally.days),
         )
     settings = {"thresholds": list(limits), "passes": passes, "headway_min": headway_min}
-    settings |= {name: value for name, value in asdict(selection).items() if value}
+    settings |= selection.given()
     found = _tables(tally.counts, limits[0])
     if tally.in_utc:
         found["punctuality_by_hour"] = found["punctuality_by_hour"].rename({"hour": "hour_utc"})

@@ -16,6 +16,7 @@ TRAINING_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 MOST_REPEATED_CASES = 1_000
 MOST_CASES = 5_000
 FEWEST_CASES = 10
+REPEATS_WORTH_PROCESSES = 30
 
 
 def experiments(cases: pl.DataFrame, settings: StudySettings, seed: int) -> dict[str, pl.DataFrame]:
@@ -70,7 +71,8 @@ def out_of_bag_errors(x: np.ndarray, y: np.ndarray, options: dict) -> np.ndarray
 
 def _training_shares(cases: pl.DataFrame, settings: StudySettings, seed: int) -> pl.DataFrame:
     work = partial(_one_repeat, *matrix(cases), settings)
-    repeats = parallel.map(work, range(seed, seed + settings.repeats), Text("Trying each training share"))
+    seeds, label = range(seed, seed + settings.repeats), Text("Trying each training share")
+    repeats = parallel.map(work, seeds, label, processes=settings.repeats >= REPEATS_WORTH_PROCESSES)
     rows = [row for repeat in repeats for row in repeat]
     return pl.DataFrame(rows, ["training_share", "cases_used", "mse"], orient="row")
 

@@ -1,11 +1,11 @@
 """The part of the records that a report or study is about: dates, trains, stations and one territory."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import date
 from difflib import get_close_matches
 from functools import reduce
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
@@ -58,6 +58,10 @@ class Selection:
         """Refuse a name that the records never use: a slip would otherwise narrow the result unseen."""
         check_known(Text("train"), self.trains, trains)
         check_known(Text("station"), (*self.stations, *self.between), stations)
+
+    def given(self) -> dict[str, Any]:
+        """The fields that select something."""
+        return {name: value for name, value in asdict(self).items() if value}
 
     def subtitle(self, lead: str) -> str:
         """`lead`, then what was selected beyond the dates."""

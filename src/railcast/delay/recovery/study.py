@@ -29,13 +29,12 @@ from railcast.evaluation.splits import first_test_day
 from railcast.language import Text, notify
 from railcast.methods.calendar import check_country
 from railcast.report import Report
-from railcast.settings import Overrides, configure
+from railcast.settings import Overrides, configure_each, recorded
 from railcast.tables import RUN, RUNS, Source, Table
 from railcast.tables.headers import NotThisTable
 from railcast.tables.recovery_cases import RECOVERY_CASES
 
 ONE_ROUTE = "all trains"
-OF_DEFAULT = "default."
 
 
 @dataclass(frozen=True)
@@ -68,13 +67,8 @@ def study(
 
     The first table is `scores`, per protocol and model. docs/delay-analysis.md lists the others.
     """
-    of_default = {
-        name.removeprefix(OF_DEFAULT): v for name, v in (settings or {}).items() if name.startswith(OF_DEFAULT)
-    }
-    own = configure(
-        StudySettings(), {name: v for name, v in (settings or {}).items() if not name.startswith(OF_DEFAULT)}
-    )
-    configure(DELAY_MODELS["default"].defaults, of_default)
+    chosen = configure_each({"study": StudySettings(), "default": DELAY_MODELS["default"].defaults}, settings)
+    own = chosen["study"]
     holidays = check_country(holidays) if holidays else None
     selection, official = Selection.of(first_day, last_day, trains, None, between), read_minimums(minimums)
     table = _read(source)
@@ -91,7 +85,12 @@ def study(
         tests = forecasts.filter(pl.col("model") == NO_RECOVERY).partition_by("protocol")
         ours = [
             default_forecasts(
-                replace(table, frame=_past(records, test, material)), events, test, seed, of_default, holidays
+                replace(table, frame=_past(records, test, material)),
+                events,
+                test,
+                seed,
+                asdict(chosen["default"]),
+                holidays,
             )
             for test in parallel.progress(tests, len(tests), Text("Fitting the default model"))
         ]
@@ -104,11 +103,9 @@ def study(
         "cases": cases.drop("crossed_late", "end_seq", strict=False),
     }
     found |= material.tables | _experiments(cases, own, seed)
-    chosen = asdict(own) | {"seed": seed, "test_from": material.first_test_day, "holidays": holidays}
-    chosen |= {OF_DEFAULT + name: value for name, value in of_default.items()}
-    chosen |= {name: value for name, value in asdict(selection).items() if value}
+    kept = recorded(chosen) | {"seed": seed, "test_from": material.first_test_day, "holidays": holidays}
     page = study_page.page(found, own, material.first_test_day, selection)
-    return replace(page, settings=chosen, simulated=table.simulated)
+    return replace(page, settings=kept | selection.given(), simulated=table.simulated)
 
 
 def _read(source: Source) -> Table:
