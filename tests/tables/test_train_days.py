@@ -65,3 +65,9 @@ def test_clock_times_saved_as_numbers():
     assert read(hhmm, TRAIN_DAYS).frame["departure"].to_list() == [430, 575, 720, 959, 1170]
     rush = days(30, departure=[f"07:{minute:02}" for minute in range(30)])
     assert read(rush, TRAIN_DAYS).frame["departure"].to_list() == list(range(420, 450))
+
+
+@pytest.mark.parametrize(("clock", "minutes"), [("0710", 430), ("1430", 870)])
+def test_four_digits_are_a_time_of_day_even_in_a_single_row(clock, minutes):
+    text = f"date,train,origin,destination,departure,stops,load_factor\n2024-03-05,G1,A,B,{clock},3,80"
+    assert read(text.encode(), TRAIN_DAYS).frame["departure"][0] == minutes

@@ -9,18 +9,17 @@ from typer import Argument, Option
 from railcast.cli import app
 from railcast.cli.app import command
 from railcast.cli.options import (
-    Cluster,
+    Backtesting,
     File,
+    Fitting,
     Holidays,
     ModelFile,
-    ModelName,
-    ModelNames,
     ModelOut,
     Out,
     Reading,
     Reporting,
-    TestFrom,
-    Tuning,
+    Studying,
+    Tables,
     pairs,
 )
 from railcast.cli.output import save_model, show_report, show_table, wrote
@@ -28,7 +27,6 @@ from railcast.errors import InputError
 from railcast.language import log, spoken_language
 
 Names = list[str] | None
-Tables = Annotated[Path | None, Option(metavar="PATH", help="Save every table of the page: a folder, or one .xlsx.")]
 TIMETABLE = "A train-days table, or a GTFS zip or folder."
 
 
@@ -120,13 +118,11 @@ def _map_beside(out: Path, file: Path) -> Path | None:
 
 
 @command(app.occupancy)
-def fit(
-    file: File, out: ModelOut, tuning: Tuning, reading: Reading, model: ModelName = "default", holidays: Holidays = None
-) -> None:
+def fit(file: File, out: ModelOut, fitting: Fitting, reading: Reading) -> None:
     """Learn load factors from a train-days table. Models: default, knn, median."""
     from railcast import occupancy
 
-    save_model(occupancy.fit(reading(file), model=model, holidays=holidays, **tuning.keywords), out)
+    save_model(occupancy.fit(reading(file), **fitting.keywords), out)
 
 
 @command(app.occupancy)
@@ -173,34 +169,16 @@ def changes(
 
 
 @command(app.occupancy)
-def backtest(
-    file: File,
-    reporting: Reporting,
-    tuning: Tuning,
-    reading: Reading,
-    model: ModelNames = None,
-    test_from: TestFrom = None,
-    holidays: Holidays = None,
-    cluster: Cluster = None,
-) -> None:
+def backtest(file: File, reporting: Reporting, backtesting: Backtesting, reading: Reading) -> None:
     """Fit every model on the past and score it on what followed."""
     from railcast import occupancy
 
-    report = occupancy.backtest(reading(file), models=model, test_from=test_from, holidays=holidays, **tuning.keywords)
-    show_report(report, reporting)
+    show_report(occupancy.backtest(reading(file), **backtesting.keywords), reporting)
 
 
 @command(app.occupancy)
-def study(
-    file: File,
-    reporting: Reporting,
-    tuning: Tuning,
-    reading: Reading,
-    test_from: TestFrom = None,
-    holidays: Holidays = None,
-    cluster: Cluster = None,
-) -> None:
+def study(file: File, reporting: Reporting, studying: Studying, reading: Reading, holidays: Holidays = None) -> None:
     """The paper's experiment: nearest neighbours on raw, resampled and consolidated records."""
     from railcast import occupancy
 
-    show_report(occupancy.study(reading(file), test_from=test_from, holidays=holidays, **tuning.keywords), reporting)
+    show_report(occupancy.study(reading(file), holidays=holidays, **studying.keywords), reporting)

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from railcast.occupancy.consolidating import Consolidation, consolidate
     from railcast.occupancy.estimator import Consolidator
     from railcast.occupancy.example import demo
-    from railcast.occupancy.model import OccupancyModel, fit, load
+    from railcast.occupancy.fitting import fit
+    from railcast.occupancy.model import OccupancyModel, load
     from railcast.occupancy.studying import study
 
 __all__ = [
@@ -20,8 +21,8 @@ __all__ = [
 
 __getattr__, __dir__ = exports(
     __name__,
-    dict.fromkeys(("OccupancyModel", "fit", "load"), "model")
+    dict.fromkeys(("OccupancyModel", "load"), "model")
     | dict.fromkeys(("Consolidation", "consolidate"), "consolidating")
     | {"Consolidator": "estimator", "backtest": "backtesting", "changes": "comparing"}
-    | {"demo": "example", "study": "studying"},
+    | {"demo": "example", "fit": "fitting", "study": "studying"},
 )

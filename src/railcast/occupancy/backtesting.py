@@ -11,12 +11,13 @@ from railcast import parallel
 from railcast.evaluation import first_test_day, score
 from railcast.evaluation.scores import QUANTILES
 from railcast.language import Text
-from railcast.occupancy.model import EMPTY_PERCENT, OVERFULL_PERCENT, QUANTILE_COLUMNS, fit_days
+from railcast.occupancy.fitting import fit_days
+from railcast.occupancy.model import EMPTY_PERCENT, OVERFULL_PERCENT, QUANTILE_COLUMNS
 from railcast.occupancy.models import BASELINES, MODELS
 from railcast.occupancy.outlook import outlook
 from railcast.occupancy.versions import with_service
 from railcast.report import Report, Section, View, charts, comparison
-from railcast.settings import Overrides, choose, share_out
+from railcast.settings import Overrides, lineup, recorded
 from railcast.tables import Source, Table, read
 from railcast.tables.train_days import TRAIN_DAYS, unit_of
 
@@ -34,12 +35,12 @@ def backtest(
 
     Tables: scores, by_week (weeks ahead), by_class, overfull, nearly_empty, and forecasts with every prediction.
     """
-    names = list(dict.fromkeys([*([models] if isinstance(models, str) else models or MODELS), *BASELINES]))
-    shares = share_out({name: choose(MODELS, name).settings for name in names}, settings)
+    chosen = lineup(MODELS, models, BASELINES, settings)
+    names = list(chosen)
     table = read(source, TRAIN_DAYS)
     start, past, later = split(table, test_from)
     work = partial(_forecast, past=past, later=later.drop("load_factor"), seed=seed, holidays=holidays)
-    answers = parallel.map(work, list(shares.items()), Text("Fitting models"))
+    answers = parallel.map(work, chosen.items(), Text("Fitting models"))
     week = (pl.col("date") - start).dt.total_days() // 7 + 1
     facts = later.select("date", "train", "class", weeks_ahead=week, actual="load_factor")
     forecasts = pl.concat(
@@ -57,7 +58,7 @@ def backtest(
     likely, outlook_sections, outlook_tables = outlook(answers[0], unit, OVERFULL_PERCENT, EMPTY_PERCENT)
     width = charts.lines(by_week, "weeks_ahead", "width_80", Text("Width of the 80% interval"), "model")
     return Report(
-        Text("Load factor backtest"),
+        Text("Occupancy backtest"),
         findings + likely,
         [
             comparison.overall(scores),
@@ -69,9 +70,9 @@ def backtest(
             *outlook_sections,
         ],
         {"scores": scores, "by_week": by_week, "by_class": by_class} | outlook_tables | {"forecasts": forecasts},
-        subtitle=periods(past, later),
+        subtitle=comparison.periods(past["date"], later["date"]),
         figures=figures,
-        settings={"models": names, "test_from": start, "seed": seed, "holidays": holidays} | dict(settings or {}),
+        settings={"models": names, "test_from": start, "seed": seed, "holidays": holidays} | recorded(chosen),
         simulated=table.simulated,
     )
 
@@ -83,17 +84,10 @@ def split(table: Table, test_from: date | str | None) -> tuple[date, pl.DataFram
     return start, days.filter(pl.col("date") < start), days.filter(pl.col("date") >= start)
 
 
-def periods(past: pl.DataFrame, later: pl.DataFrame) -> Text:
-    first, last, start, end = (days["date"][index] for days in (past, later) for index in (0, -1))
-    return Text(
-        "Fitted on {first} to {last}, tested on {start} to {end}.", first=first, last=last, start=start, end=end
-    )
-
-
 def _forecast(
     model: tuple[str, Any], past: pl.DataFrame, later: pl.DataFrame, seed: int, holidays: str | None
 ) -> pl.DataFrame:
-    return fit_days(past, model[0], seed, model[1], holidays, simulated=False).forecast(later)
+    return fit_days(past, *model, seed, holidays).forecast(later)
 
 
 def _daily(forecasts: pl.DataFrame) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from railcast.occupancy.model import fit
+from railcast.occupancy.fitting import fit
 from railcast.report import Demo
 from railcast.simulation.occupancy import timetable_records, train_days
 from railcast.tables import write

@@ -1,22 +1,19 @@
-"""Fitting a model of load factor, and its forecasts."""
+"""A fitted model of load factor, and its forecasts."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 import polars as pl
 
 from railcast.errors import InputError
-from railcast.language import notify
-from railcast.methods.calendar import check_country
 from railcast.methods.quantiles import LEVELS, chance_below
-from railcast.occupancy.models import MODELS, Predictor
-from railcast.occupancy.versions import VERSION, with_service
-from railcast.settings import Overrides, choose, configure
+from railcast.occupancy.models import Predictor
+from railcast.occupancy.versions import with_service
 from railcast.storable import storable
-from railcast.store import About, Model
+from railcast.store import Model
 from railcast.tables import Source, labelled, read
-from railcast.tables.train_days import FULL, PLANNED_DAYS, TRAIN_DAYS, Unit, unit_of
+from railcast.tables.train_days import FULL, PLANNED_DAYS, Unit
 
 if TYPE_CHECKING:
     from railcast.report import Report
@@ -36,7 +33,6 @@ class OccupancyModel(Model):
     predictor: Predictor
     unit: Unit
     trains: list[str]
-    holidays: str | None = None
 
     def predict(self, source: Source, *, full: float = OVERFULL_PERCENT, empty: float = EMPTY_PERCENT) -> pl.DataFrame:
         """A row for each planned train day, in order of date, train and departure. Any load factors in it are ignored.
@@ -79,32 +75,6 @@ class OccupancyModel(Model):
             empty_chance=pl.Series(chance_below(quantiles, LEVELS, empty * per_percent)).round(6),
             new_train=~pl.col("train").is_in(self.trains),
         )
-
-
-def fit(
-    source: Source, *, model: str = "default", seed: int = 0, settings: Overrides = None, holidays: str | None = None
-) -> OccupancyModel:
-    """Fit on a train-days table. `holidays` is a country code such as CN; without it only weekends are known."""
-    configure(choose(MODELS, model).settings, settings)
-    table = read(source, TRAIN_DAYS)
-    if holidays is None and model == "default":
-        notify("No public holidays are known to the model. Add --holidays with your country's code, such as CN.")
-    return fit_days(with_service(table.frame), model, seed, settings, holidays, table.simulated)
-
-
-def fit_days(
-    days: pl.DataFrame, model: str, seed: int, settings: Overrides, holidays: str | None, simulated: bool
-) -> OccupancyModel:
-    recipe, country = choose(MODELS, model), check_country(holidays)
-    chosen = configure(recipe.settings, settings)
-    predictor, scores = recipe.fit(days, chosen, seed, country)
-    inputs = [name for name in ("date", "train", *VERSION, "capacity") if name in days.columns]
-    about = About(
-        model, days.height, inputs, days["date"][0], days["date"][-1], seed, asdict(chosen), scores, simulated=simulated
-    )
-    return OccupancyModel(
-        about, predictor, unit_of(days["load_factor"]), days["train"].unique().sort().to_list(), country
-    )
 
 
 load = OccupancyModel.load

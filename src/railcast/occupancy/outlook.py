@@ -36,7 +36,7 @@ def outlook_report(model: OccupancyModel, forecast: pl.DataFrame, full: float, e
             Figure(f"{tables['overfull']['likely_days'].sum():,}", Text("train days likely to be overfull")),
             Figure(f"{tables['nearly_empty']['likely_days'].sum():,}", Text("train days likely to be nearly empty")),
         ],
-        settings={"model": model.about.name, "holidays": model.holidays, "full": full, "empty": empty},
+        settings={"model": model.about.name, "holidays": model.about.holidays, "full": full, "empty": empty},
         simulated=simulated,
     )
 

@@ -11,13 +11,13 @@ import polars as pl
 
 from railcast import parallel
 from railcast.language import Text
-from railcast.occupancy.backtesting import periods, split
+from railcast.occupancy.backtesting import split
 from railcast.occupancy.evidence import threshold_findings
+from railcast.occupancy.fitting import fit_days
 from railcast.occupancy.gathering import gather
 from railcast.occupancy.limits import find_limits
-from railcast.occupancy.model import fit_days
-from railcast.occupancy.models import knn
-from railcast.report import Figure, Report, Section, View, charts
+from railcast.occupancy.models import MODELS, knn
+from railcast.report import Figure, Report, Section, View, charts, comparison
 from railcast.settings import Overrides, configure, setting
 from railcast.tables import Source, read
 from railcast.tables.train_days import TRAIN_DAYS
@@ -48,7 +48,7 @@ def study(
     scores, actual = pl.DataFrame(rows), later["load_factor"].to_numpy()
     references = pl.DataFrame(
         {"model": name}
-        | _scores(fit_days(past, name, seed, None, holidays, False).predictor.quantiles(later)[:, 1], actual)
+        | _scores(fit_days(past, name, MODELS[name].settings, seed, holidays).predictor.quantiles(later)[:, 1], actual)
         for name in ("median", "default")
     )
     thresholds = find_limits(gather(past)).tables["thresholds"]
@@ -90,7 +90,7 @@ def study(
             Section(Text("Thresholds"), views=[View("thresholds")]),
         ],
         {"scores": scores, "references": references, "thresholds": thresholds},
-        subtitle=periods(past, later),
+        subtitle=comparison.periods(past["date"], later["date"]),
         figures=[
             Figure(f"{row['accuracy']:.1%}", label)
             for row, label in (

@@ -88,6 +88,8 @@ def _prepared(column: pl.Series, kind: Kind, account: Account) -> pl.Series:
         text = text.str.strip_suffix(".0")
     if kind == "text":
         return text
+    if kind == "minutes" and text.str.contains(r"^[0-2]\d[0-5]\d$").all():  # 0710 is a time of day.
+        return text.str.replace(r"^\d\d", "$0:")
     return text.set(text.is_in(NO_VALUE).fill_null(False), None)
 
 

@@ -1,13 +1,13 @@
 """The models of load factor, by name."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
 
 from railcast.occupancy.models import knn, median, structural
+from railcast.settings import Recipe
 
 
 class Predictor(Protocol):
@@ -15,17 +15,12 @@ class Predictor(Protocol):
         """p10, p50 and p90 for each row of a train-days frame that has `service`."""
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """`fit(days, settings, seed, country)` gives a predictor and the scores it measured on the way."""
+# Takes the days, settings, seed and country. Gives a predictor and the scores it measured on the way.
+Fit = Callable[[pl.DataFrame, Any, int, str | None], tuple[Predictor, dict[str, float]]]
 
-    settings: Any
-    fit: Callable[[pl.DataFrame, Any, int, str | None], tuple[Predictor, dict[str, float]]]
-
-
-MODELS = {
-    "default": Recipe(structural.Settings(), structural.fit),
-    "knn": Recipe(knn.Settings(), knn.fit),
-    "median": Recipe(median.Settings(), median.fit),
+MODELS: dict[str, Recipe[Fit]] = {
+    "default": Recipe(structural.fit, structural.Settings()),
+    "knn": Recipe(knn.fit, knn.Settings()),
+    "median": Recipe(median.fit, median.Settings()),
 }
 BASELINES = ("median",)
