@@ -22,7 +22,7 @@ def mean_forecast(table, horizon, **options):
 
 
 def test_follows_the_spring_festival_and_make_up_days(series, quick):
-    # The festival fell on 22 January 2023 and 10 February 2024. In 2025 it is 29 January, and Sunday the 26th is worked.
+    # The festival fell on 22 January 2023 and 10 February 2024. In 2025 it is 29 January; Sunday the 26th is worked.
     days = calendar(pl.date_range(date(2022, 10, 1), date(2025, 2, 6), eager=True), "CN")
     truth = np.where(days["day_off"], 60, 100) * np.where(
         days["days_from_spring_festival"].is_between(0, 5).fill_null(False), 0.4, 1
@@ -106,3 +106,12 @@ def test_a_totals_interval_follows_how_its_members_move_together(series, own, sh
     low, middle, high = made.filter(scope="network", span="period").select("^loadings_p.*$").row(0)
     assert middle == pytest.approx(2500, rel=0.04)
     assert (high - low) / 2.563 == pytest.approx(np.hypot(5 * own, 25 * shared), rel=0.25)
+
+
+def test_stations_that_seldom_load_still_add_up(series, quick):
+    # A train of 50 on one day in 20: each station's p90 is zero, and 100 stations load 1,750 a week, give or take 288.
+    trains = 50.0 * (np.random.default_rng(0).random((100, 300)) < 0.05)
+    made = loadings.forecast(series(**{f"S{n}": row for n, row in enumerate(trains)}), 7, total=True, settings=quick)
+    low, middle, high = made.filter(scope="network", span="horizon").select("^loadings_p.*$").row(0)
+    assert middle == pytest.approx(1750, rel=0.12)
+    assert (high - low) / 2.563 == pytest.approx(288, rel=0.4)

@@ -100,9 +100,16 @@ def test_senseless_layouts_are_refused(layout):
         Layout(**layout)
 
 
-def test_quarterly_dates_are_refused():
+@pytest.mark.parametrize("every", ["10d", "2w", "4w", "3mo"])
+def test_other_periods_are_refused(every):
+    dates = pl.date_range(date(2023, 1, 1), date(2024, 12, 1), every, eager=True)
     with pytest.raises(InputError, match="daily, weekly or monthly"):
-        read(pl.DataFrame({"date": [date(2024, month, 1) for month in (1, 4, 7, 10)], "loadings": 1}), SERIES)
+        read(pl.DataFrame({"date": dates, "loadings": 1}), SERIES)
+
+
+def test_a_mistyped_year_is_named():
+    with pytest.raises(InputError, match="row 32: 2042-03-05 lies long after"):
+        read(pl.DataFrame({"date": [*MARCH, date(2042, 3, 5)], "loadings": 1}), SERIES)
 
 
 def test_brazils_published_file_sums_to_its_monthly_table(shared):

@@ -57,7 +57,7 @@ def forecast(
     """
     from railcast import loadings
 
-    options = {"total": total, "group": group, "service_level": service_level} | series.keywords | tuning.keywords
+    options = series.keywords | tuning.keywords | {"total": total, "group": group, "service_level": service_level}
     show_table(
         loadings.forecast(reading(file), horizon, model=model, holidays=holidays, known=known or (), **options), out
     )
@@ -82,7 +82,7 @@ def backtest(
     """Score every model from rolling origins, overall and station by station."""
     from railcast import loadings
 
-    options = {"origins": origins, "test_from": test_from, "known": known or ()} | series.keywords | tuning.keywords
+    options = series.keywords | tuning.keywords | {"origins": origins, "test_from": test_from, "known": known or ()}
     show_report(loadings.backtest(reading(file), horizon, models=models, holidays=holidays, **options), reporting)
 
 

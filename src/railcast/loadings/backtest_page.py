@@ -75,13 +75,17 @@ def backtest_report(history: History, forecasts: pl.DataFrame, sampled: list[str
 
 def _station_scores(panel: Panel, forecasts: pl.DataFrame, lead: str) -> pl.DataFrame:
     """Worst first: by the lead model's error in wagons, which is what misplaces empties."""
-    before = panel.values[:, : int(panel.dates.search_sorted(forecasts["first_forecast"].min()))]
+    before = panel.values[:, : _first_tested(panel, forecasts)]
     naive_error = pl.Series(mean(np.abs(np.diff(before, axis=1)), axis=1), nan_to_null=True)
     scores = score(forecasts, ["series"], SCORES, list(BASELINES))
     usual = naive_error.gather(scores["series"])
     lead_error = pl.col("mae").filter(pl.col("model") == lead).first().over("series")
     scores = scores.with_columns(mase=pl.when(usual > 0).then(pl.col("mae") / usual))
     return scores.sort(lead_error, "series", descending=[True, False], maintain_order=True)
+
+
+def _first_tested(panel: Panel, forecasts: pl.DataFrame) -> int:
+    return int(panel.dates.search_sorted(forecasts["first_forecast"].unique().sort())[0])
 
 
 def _named(panel: Panel, frame: pl.DataFrame) -> pl.DataFrame:
@@ -102,7 +106,7 @@ def _spread_finding(own: pl.DataFrame) -> Text:
 
 def _station_section(panel: Panel, own: pl.DataFrame, forecasts: pl.DataFrame) -> Section:
     worst = own.head(MOST_STATION_CHARTS)
-    first = max(0, int(panel.dates.search_sorted(forecasts["date"].min())) - HISTORY_SHOWN[panel.every])
+    first = max(0, _first_tested(panel, forecasts) - HISTORY_SHOWN[panel.every])
     by_series, names = forecasts.partition_by("series", as_dict=True), panel.names
     drawn = [
         _station_chart(panel, series, first, by_series[(series,)], names[series], wape)

@@ -15,6 +15,7 @@ from railcast.language import Text
 from railcast.loadings.backtest_page import backtest_report
 from railcast.loadings.models import MODELS
 from railcast.loadings.models.baselines import BASELINES
+from railcast.loadings.models.one_by_one import FEWEST_FOR_PROCESSES
 from railcast.loadings.panel import Panel
 from railcast.loadings.reading import read_history
 from railcast.report import Report
@@ -85,7 +86,7 @@ def backtest(
         for name, own in chosen.items()
         for origin in starts
     ]
-    made = parallel.map(_run, folds, Text("Backtest"))
+    made = _run_all(folds)
     forecasts = pl.concat(_beside_actual(panel, fold, *result) for fold, result in zip(folds, made, strict=True))
     if forecasts.is_empty():
         raise InputError("No series has records both before and after the test's origins.")
@@ -124,6 +125,14 @@ def spread_by_size(panel: Panel, origin: int, count: int) -> np.ndarray:
     volume = np.nansum(past.last(round(panel.year)).values, axis=1) * past.open
     ranked = np.argsort(-volume, kind="stable")[: max(1, int((volume > 0).sum()))]
     return ranked[np.unique(np.arange(count) * len(ranked) // count)]
+
+
+def _run_all(folds: list[_Fold]) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Folds are divided among the workers, except those of a slow model on many stations, which divide by station."""
+    slow = [len(fold.series) * MODELS[fold.model].slow for fold in folds]
+    whole = [fold for fold, fits in zip(folds, slow, strict=True) if fits < FEWEST_FOR_PROCESSES]
+    made = iter(parallel.map(_run, whole, Text("Backtest"), processes=sum(slow) >= FEWEST_FOR_PROCESSES))
+    return [next(made) if fits < FEWEST_FOR_PROCESSES else _run(fold) for fold, fits in zip(folds, slow, strict=True)]
 
 
 def _run(fold: _Fold) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ import polars as pl
 from railcast.errors import InputError
 from railcast.language import notify
 from railcast.loadings.models import MODELS
-from railcast.loadings.outlook import Outlook
+from railcast.loadings.outlook import Outlook, tail_stretch
 from railcast.loadings.panel import Panel
 from railcast.loadings.reading import read_history
 from railcast.loadings.totals import totals
@@ -22,6 +22,7 @@ QUANTILES = ["loadings_p10", "loadings_p50", "loadings_p90"]
 FALLBACK = "recent-mean"
 NAMES_SHOWN = 5
 DECIMALS = 5
+MOST_WAGONS = 2.0**62
 
 
 def forecast(
@@ -62,8 +63,11 @@ def forecast(
         raise InputError(
             "The service level is a share between 0 and 1, such as 0.95, not {value}.", value=service_level
         )
-    history = read_history(source, horizon, holidays, Layout(keys, known, group, summed, day_starts, missing_zero))
-    _tell_of_history(history.panel, Layout(known=known).known)
+    layout = Layout(keys, known, group, summed, day_starts, missing_zero)
+    history = read_history(source, horizon, holidays, layout)
+    _tell_of_history(history.panel, layout.known)
+    if model != "default" and (layout.known or holidays):
+        notify("Only the default model uses holidays and columns known ahead.")
     running = np.flatnonzero(history.panel.open)
     panel, labels = history.panel.of(running), history.labels[running]
     outlook = forecaster.run(panel, chosen, seed)
@@ -71,29 +75,32 @@ def forecast(
         notify("On this history {baseline} did better than the model, so it is used.", baseline=outlook.replaced_by)
 
     basis = pl.Series([outlook.replaced_by or model, FALLBACK]).gather(outlook.fallback.ravel().astype(np.uint32))
-    rows = _rows(labels, panel.dates[panel.periods :], outlook.quantiles, service_level).with_columns(basis=basis)
+    rows = _rows(labels, panel.dates[panel.periods :], outlook.quantiles).with_columns(basis=basis)
     if total or group is not None:
         own = rows.with_columns(scope=pl.lit("station"), span=pl.lit("period"))
         scopes = {"station": labels.columns} | ({} if group is None else {"group": [group]})
-        sums = _totals(panel, outlook, labels, scopes | ({"network": []} if total else {}), service_level)
+        sums = _totals(panel, outlook, labels, scopes | ({"network": []} if total else {}))
         rows = pl.concat([own, *sums], how="diagonal")
+    if service_level is not None:
+        needed = _wagons_needed(rows, service_level, tail_stretch(panel, outlook, service_level))
+        rows.insert_column(rows.columns.index("basis"), needed)
     return labelled(rows, history.simulated)
 
 
-def _rows(labels: pl.DataFrame, dates: pl.Series, quantiles: np.ndarray, service_level: float | None) -> pl.DataFrame:
-    quantiles = quantiles.reshape(-1, len(LEVELS))
+def _rows(labels: pl.DataFrame, dates: pl.Series, quantiles: np.ndarray) -> pl.DataFrame:
     rows = labels.join(dates.to_frame("date"), how="cross", maintain_order="left_right")
-    rows = rows.hstack(pl.DataFrame(quantiles.round(DECIMALS), schema=QUANTILES, orient="row"))
-    if service_level is None:
-        return rows
+    return rows.hstack(pl.DataFrame(quantiles.reshape(-1, len(LEVELS)).round(DECIMALS), QUANTILES, orient="row"))
+
+
+def _wagons_needed(rows: pl.DataFrame, level: float, stretch: float) -> pl.Series:
+    quantiles = rows.select(QUANTILES).to_numpy()
+    needed = quantiles[:, 1] + stretch * (at_level(quantiles, LEVELS, level) - quantiles[:, 1])
     # A hundredth of a wagon is the model's rounding, not demand.
-    needed = np.ceil(at_level(quantiles, LEVELS, service_level) - 0.01).clip(0)
-    return rows.with_columns(wagons_needed=pl.Series(needed.astype(np.int64)))
+    return pl.Series("wagons_needed", np.ceil(needed - 0.01).clip(0, MOST_WAGONS).astype(np.int64))
 
 
-def _totals(
-    panel: Panel, outlook: Outlook, labels: pl.DataFrame, scopes: dict[str, list[str]], service_level: float | None
-) -> list[pl.DataFrame]:
+def _totals(panel: Panel, outlook: Outlook, labels: pl.DataFrame, scopes: dict[str, list[str]]) -> list[pl.DataFrame]:
+    """`scopes` gives the columns of `labels` that each kind of total goes by."""
     spans = {"period": panel.dates[panel.periods :], "horizon": pl.Series([None], dtype=pl.Date)}
     parts = []
     for scope, columns in scopes.items():
@@ -105,7 +112,7 @@ def _totals(
         for span, dates in spans.items():
             if (scope, span) != ("station", "period"):
                 sums = totals(panel, outlook, numbered["series"].to_numpy().astype(int), over_horizon=span == "horizon")
-                parts.append(_rows(names, dates, sums, service_level).with_columns(span=pl.lit(span)))
+                parts.append(_rows(names, dates, sums).with_columns(span=pl.lit(span)))
     return parts
 
 
@@ -118,7 +125,10 @@ def _tell_of_history(panel: Panel, known: Sequence[str]) -> None:
             names=silent.head(NAMES_SHOWN).to_list(),
         )
     for name, values in zip(known, panel.known, strict=True):
-        if np.isnan(values[:, panel.periods :]).all():
+        past, ahead = values[:, : panel.periods][~np.isnan(panel.values)], values[:, panel.periods :]
+        if not np.ptp(np.nan_to_num(past)):
+            notify("{column} never changes in the history, so its effect cannot be learned.", column=name)
+        elif np.isnan(ahead).all():
             notify(
                 "{column} has no value for the periods ahead. Give them in rows whose loadings are empty.", column=name
             )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import date, time
 from functools import partial
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +16,7 @@ from railcast.language import Text, notify
 from railcast.loadings.backtesting import spread_by_size
 from railcast.loadings.models import grey, pso_svr
 from railcast.loadings.models.baselines import naive
-from railcast.loadings.models.one_by_one import unbroken
+from railcast.loadings.models.one_by_one import FEWEST_FOR_PROCESSES, unbroken
 from railcast.loadings.panel import Panel
 from railcast.loadings.reading import read_history
 from railcast.loadings.study_page import study_report
@@ -50,7 +51,7 @@ def study(
     - `choices`: each station's τ, m and τw, the swarm's C, γ and ε, and the `wape` that came of them.
     - `denoised`, `cc_curves`, `swarm` and `forecasts`: what the charts draw.
     """
-    defaults = {"pso-svr": pso_svr.Settings(), "grey": grey.Settings()}
+    defaults: dict[str, Any] = {"pso-svr": pso_svr.Settings(), "grey": grey.Settings()}
     chosen = {name: configure(defaults[name], own) for name, own in share_out(defaults, settings).items()}
     history = read_history(source, 1, None, Layout(keys, (), None, summed, day_starts, missing_zero))
     panel = history.panel
@@ -59,7 +60,8 @@ def study(
         origin = int(panel.dates.search_sorted(first_test_day(panel.dates[: panel.periods], test_from)))
     series = _named(panel, stations) if stations else spread_by_size(panel, origin, USUAL_SERIES)
     work = partial(_experiments, origin=origin, settings=chosen["pso-svr"], rival=chosen["grey"], seed=seed)
-    results = parallel.map(work, [panel.of(np.array([one])) for one in series], Text("Stations"))
+    each = [panel.of(np.array([one])) for one in series]
+    results = parallel.map(work, each, Text("Stations"), processes=2 * len(each) >= FEWEST_FOR_PROCESSES)
 
     done = [result for result in results if result]
     if not done:

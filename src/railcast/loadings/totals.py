@@ -5,6 +5,7 @@ where between the two each sum lies.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,8 +16,14 @@ from railcast.methods.smoothing import filled, mean, ratio
 # Swanson's rule: a mean from p10, p50 and p90.
 MEAN_WEIGHTS = np.array([0.3, 0.4, 0.3])
 # Assumed between any two errors until the trials say otherwise, with the weight of this many windows of them.
-PRIOR_CORRELATION = 0.2
-PRIOR_WINDOWS = 1.0
+PRIOR_CORRELATION = 0.1
+PRIOR_WINDOWS = 0.5
+# A total's own trials count as much as all totals' once it has this many windows.
+OWN_WINDOWS = 4
+# Errors that all move together are the worst case: no sum is much wider than its members' widths added up.
+WIDEST_SUM = 1.25
+FEWEST_LUMPY_TRIALS = 20
+NORMAL_QUANTILES = np.array([-1.2816, 0, 1.2816])
 
 # Adds up an array of series × origins × horizon into one of totals × origins × (horizon or 1).
 Adder = Callable[[np.ndarray], np.ndarray]
@@ -30,13 +37,33 @@ def totals(panel: Panel, outlook: Outlook, member_of: np.ndarray, *, over_horizo
     def add(cells: np.ndarray) -> np.ndarray:
         return np.add.reduceat((cells.sum(axis=2, keepdims=True) if over_horizon else cells)[order], starts)
 
+    own, outlook = outlook.quantiles[:, None], _without_lumps(panel, outlook)
     ahead = outlook.quantiles[:, None]
     middle, below, above = _summed(ahead, add)
-    stretch = np.where(add(np.ones(ahead.shape[:-1])) > 1, _stretch(panel, outlook, add, over_horizon), 1)
-    # Errors that all move together are the worst case.
-    below = np.minimum(stretch * below, add(ahead[..., 1] - ahead[..., 0]) + middle - add(ahead[..., 1]))
-    above = np.minimum(stretch * above, 1.25 * add(ahead[..., 2] - ahead[..., 1]))
-    return np.maximum(np.stack([middle - below.clip(0), middle, middle + above], axis=-1)[:, 0], 0)
+    stretch = _stretch(panel, outlook, add, over_horizon)
+    widest = WIDEST_SUM * add(ahead[..., 2] - ahead[..., 0]) / 2
+    sums = [middle - np.minimum(stretch * below, widest), middle, middle + np.minimum(stretch * above, widest)]
+    alone = add(np.ones(own.shape[:-1])) == 1
+    return np.stack([np.where(alone, add(own[..., k]), sums[k]) for k in range(3)], axis=-1)[:, 0].clip(0)
+
+
+def _without_lumps(panel: Panel, outlook: Outlook) -> Outlook:
+    """Three quantiles hide what a station adds that loads a whole train now and then: all three may be zero.
+
+    Where p10 is zero they give way to the mean and spread that such forecasts had in the series' trials.
+    """
+    trials = outlook.trials.reshape(len(panel.values), -1, 3)
+    missed = panel.after(outlook.origins).reshape(trials.shape[:2]) - trials @ MEAN_WEIGHTS
+    missed[trials[..., 0] != 0] = np.nan
+    known = ((~np.isnan(missed)).sum(axis=1) >= FEWEST_LUMPY_TRIALS)[:, None, None]
+    bias, spread = (moment[:, None, None] for moment in (mean(missed, axis=1), mean(missed**2, axis=1) ** 0.5))
+
+    def evened(quantiles: np.ndarray) -> np.ndarray:
+        flat = quantiles.reshape(len(quantiles), -1, 3)
+        normal = ((flat @ MEAN_WEIGHTS)[..., None] + bias).clip(0) + spread * NORMAL_QUANTILES
+        return np.where(known & (flat[..., :1] == 0), normal, flat).reshape(quantiles.shape)
+
+    return replace(outlook, quantiles=evened(outlook.quantiles), trials=evened(outlook.trials))
 
 
 def _summed(quantiles: np.ndarray, add: Adder) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -67,6 +94,6 @@ def _stretch(panel: Panel, outlook: Outlook, add: Adder, over_horizon: bool) -> 
     own = np.log(WIDTH_PER_ERROR * mean(missed.reshape(len(missed), -1).clip(max=5), axis=1).clip(0.02))
     windows = (panel.periods - outlook.origins[0]) / panel.horizon
     shared = filled(mean(own)) * windows * len(own) / (windows * len(own) + PRIOR_WINDOWS)
-    trust = windows / (windows + 4 * PRIOR_WINDOWS) if len(own) > 1 else 0.0
+    trust = windows / (windows + OWN_WINDOWS) if len(own) > 1 else 0.0
     # A width read from few windows is itself unsure, as in Student's t.
     return (np.exp(shared + trust * filled(own - shared)) * (1 + 0.5 / max(windows, 1)))[:, None, None]

@@ -62,8 +62,11 @@ class Blend:
         blend = Blend(self.inner.copy(), self.outer.copy(), self.bias.copy())
         weights = (blend.inner, blend.outer, blend.bias)
         moments = [np.zeros((2, *weight.shape), np.float32) for weight in weights]
+        # Rows are dealt into batches once, since gathering them takes as long as a step. Each network gets its own.
+        dealt = np.resize(rng.permutation(len(actual)), (len(actual) // BATCH + 16, BATCH))
+        cases, actual = cases[dealt], actual[dealt]
         for step in range(1, steps + 1):
-            rows = rng.integers(len(actual), size=(len(self.inner), BATCH))
+            rows = rng.integers(len(actual), size=len(self.inner))
             size = rate * (1 - (step - 1) / steps)
             slopes = blend.slopes(cases[rows], actual[rows])
             for weight, slope, (mean, square) in zip(weights, slopes, moments, strict=True):

@@ -9,7 +9,6 @@ from railcast.tables.account import Account
 
 Every = Literal["1d", "1w", "1mo"]
 SHORTEST_MONTH_DAYS = 28
-LONGEST_MONTH_DAYS = 31
 # Fewer dates than this may lie a week apart by chance, unless they do so exactly.
 DATES_TO_TELL = 8
 
@@ -23,17 +22,22 @@ def period_of(dates: pl.Series) -> Every:
     months = (gaps / 30.44).round()
     monthly = (months > 0) & ((gaps - 30.44 * months).abs() <= 3)
     weekly = gaps % 7 == 0
-    if (gaps >= SHORTEST_MONTH_DAYS - 3).sum() >= enough * len(gaps) and monthly.sum() >= enough * len(gaps):
+    if monthly.sum() >= enough * len(gaps) and not (len(gaps) > 1 and weekly.all()):
         return "1mo"
     return "1w" if weekly.sum() >= 0.75 * enough * len(gaps) and (gaps >= 4).sum() >= enough * len(gaps) else "1d"
 
 
-def on_period_dates(dates: pl.Series, account: Account) -> pl.Series:
-    """Each date as its period's: the same weekday for every week, the same day for every month."""
+def on_period_dates(dates: pl.Series, account: Account, sparse: bool = False) -> pl.Series:
+    """Each date as its period's: the same weekday for every week, the same day for every month.
+
+    Periods of ten days, four weeks or a quarter are refused, unless the table is `sparse` and leaves its zeros out.
+    """
     every, distinct = period_of(dates), dates.unique().sort()
     gaps = distinct.diff().dt.total_days().drop_nulls()
-    if len(gaps) >= 3 and (gaps > 2 * LONGEST_MONTH_DAYS).all():
-        raise account.error("the dates are more than two months apart. A series is daily, weekly or monthly.")
+    if not sparse and len(gaps) >= 3 and (gaps > (45 if every == "1mo" else 7)).all():
+        raise account.error(
+            "the dates are {days} or more days apart. A series is daily, weekly or monthly.", days=gaps.min()
+        )
     if every == "1w":
         days_off = (dates.dt.weekday().cast(pl.Int64) - distinct.dt.weekday().mode().min() + 3) % 7 - 3
         return (dates.cast(pl.Int64) - days_off).cast(pl.Date)

@@ -29,6 +29,8 @@ FURTHER_NAMES = {
 }
 DAY_S = 86_400
 MOST_LOADINGS = 1e15
+# So few records, this long after all the others, are a slip of the pen.
+STRAY_ROWS, STRAY_GAP_DAYS = 2, 100
 # More identical rows than this are the table's way of counting, not files that overlap.
 MOST_COPIES_SHARE = 0.2
 
@@ -108,7 +110,8 @@ class Layout:
             raise account.error("no row has a value for loadings. {problems}", problems=account.problems())
         if self.day_starts is not None:
             frame = _by_railway_day(frame, self.shift_s, account)
-        frame = frame.with_columns(date=on_period_dates(frame["date"], account))
+        _refuse_stray_dates(frame, account)
+        frame = frame.with_columns(date=on_period_dates(frame["date"], account, self.missing_zero))
         adding = self.summed or self.day_starts is not None
         frame = self._summed(frame, account) if adding else _without_repeats(frame, self.series, account)
         return frame.select("date", *self.labels, "loadings", *self.known)
@@ -140,6 +143,22 @@ def _as_numbers(frame: pl.DataFrame, names: Sequence[str], account: Account) -> 
     digits = {word: str(int(flag)) for word, flag in FLAGS.items()}
     frame = frame.with_columns(pl.col(name).str.to_lowercase().replace(digits) for name in names)
     return typed(frame, dict.fromkeys(names, "number"), account) if names else frame
+
+
+def _refuse_stray_dates(frame: pl.DataFrame, account: Account) -> None:
+    """Forecasts start after the last record, so one mistyped year would move them all."""
+    recorded = frame.select("date", "loadings", ROW).drop_nulls()
+    dates = recorded["date"].unique().sort()
+    gaps = dates.diff().dt.total_days()
+    for before in dates.shift().filter(gaps > STRAY_GAP_DAYS).tail(1):
+        later = recorded.filter(pl.col("date") > before)
+        if later.height <= STRAY_ROWS < recorded.height // 10:
+            raise account.error(
+                "{date} lies long after the other records, which end on {last}. Correct or remove it.",
+                row=later[ROW][0],
+                date=later["date"][0],
+                last=before,
+            )
 
 
 def _by_railway_day(frame: pl.DataFrame, shift_s: int, account: Account) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""The models, by name. Each is a module or function that turns a panel into an `Outlook`."""
+"""The models, by name. Each turns a panel into an `Outlook`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -14,13 +14,16 @@ from railcast.loadings.panel import Panel
 # From one station's values, the origins and the horizon: origins × horizon forecasts, NaN where it has none.
 StationModel = Callable[[np.ndarray, np.ndarray, int], np.ndarray]
 MOST_TASKS = 500
+# Fewer slow fits than this do not repay starting processes, and run on threads.
+FEWEST_FOR_PROCESSES = 8
 
 
-def station_by_station(panel: Panel, model: StationModel) -> Outlook:
+def station_by_station(panel: Panel, model: StationModel, *, slow: bool = False) -> Outlook:
     origins = trial_origins(panel)
     work = partial(_each, model, np.append(origins, panel.periods), panel.horizon)
     blocks = np.array_split(panel.values, min(len(panel.values), MOST_TASKS))
-    return with_fallback(panel, origins, np.concatenate(parallel.map(work, blocks, Text("Stations"))))
+    made = parallel.map(work, blocks, Text("Stations"), processes=slow and len(blocks) >= FEWEST_FOR_PROCESSES)
+    return with_fallback(panel, origins, np.concatenate(made))
 
 
 def unbroken(values: np.ndarray, most: int) -> tuple[np.ndarray, int]:

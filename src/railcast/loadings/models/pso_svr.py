@@ -79,7 +79,7 @@ class Fitted:
 
 
 def outlook(panel: Panel, settings: Settings, seed: int) -> Outlook:
-    return station_by_station(panel, partial(points, settings=settings, seed=seed))
+    return station_by_station(panel, partial(points, settings=settings, seed=seed), slow=True)
 
 
 def points(values: np.ndarray, origins: np.ndarray, horizon: int, settings: Settings, seed: int) -> np.ndarray:

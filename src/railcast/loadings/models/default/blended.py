@@ -34,7 +34,7 @@ TRUST = 0.5
 class Settings:
     """history: the latest periods used. cases: past forecasts drawn to train on. steps: batches of training."""
 
-    history: int = setting(1500, FEWEST_PERIODS, 20_000)
+    history: int = setting(1500, 100, 20_000)
     cases: int = setting(80_000, 1000, 2_000_000)
     steps: int = setting(500, 2, 100_000)
     networks: int = setting(3, 1, 20)
@@ -51,7 +51,7 @@ class _Examples:
 
 
 def outlook(panel: Panel, settings: Settings, seed: int) -> Outlook:
-    whole, panel = panel, panel.last(max(settings.history, 2 * panel.horizon, 100))
+    whole, panel = panel, panel.last(settings.history)
     origins, rng = trial_origins(panel), np.random.default_rng(seed)
     if panel.periods < FEWEST_PERIODS:
         return _too_short(whole)

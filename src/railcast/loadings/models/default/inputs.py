@@ -11,11 +11,12 @@ from railcast.loadings.models.default.responses import Responses
 from railcast.loadings.models.default.weekdays import Weekdays
 from railcast.loadings.panel import Panel
 from railcast.methods.blending import Cases
-from railcast.methods.smoothing import centred_mean, delayed, fading_mean, filled
+from railcast.methods.smoothing import fading_mean, filled
 
 # A holiday or closure counts this much towards a level.
 SPECIAL_WEIGHT = np.float32(0.2)
-YEAR_AGO_SMOOTHING = {"1d": 7, "1w": 3, "1mo": 1}
+# Single periods before the last that are candidates of their own.
+LAGS = (1, 2, 3)
 # No candidate lies further from the first guess than this many usual errors.
 FARTHEST = 8.0
 
@@ -31,7 +32,6 @@ class Inputs:
     weekdays: Weekdays | None
     levels: Levels
     other_levels: np.ndarray
-    year_ago: np.ndarray
     amounts: list[Amount]
 
     @classmethod
@@ -47,54 +47,22 @@ class Inputs:
         ordinary = np.where(special, SPECIAL_WEIGHT, np.float32(1))
         levels = Levels.of(panel, shape, ordinary, typical)
         others = []
-        for season, level in _other_seasons(responses):
+        for season, level in _other_seasons(responses).values():
             other = shape / responses.season[:, past] * season[:, past]
             others.append(fading_mean(panel.values / other, HALF_LIVES[panel.every][level], other * ordinary))
-        smooth = centred_mean(levels.adjusted, YEAR_AGO_SMOOTHING[panel.every])
-        year_ago = delayed(smooth, round(panel.year), len(panel.dates))
         amounts = [Amount.of(values, panel, levels, shape, flags[:, past]) for values in panel.known]
-        return cls(panel, events, responses, flags, weekdays, levels, np.stack(others, axis=-1), year_ago, amounts)
+        return cls(panel, events, responses, flags, weekdays, levels, np.stack(others, axis=-1), amounts)
 
     def cases(self, series: np.ndarray, origin: np.ndarray, step: np.ndarray) -> tuple[Cases, np.ndarray, np.ndarray]:
         """The case of forecasting each series `step` periods on from `origin`, its first guess, and its unit."""
-        last, target, known = origin - 1, origin + step, self.responses
-        at, flags = (series, target), self.flags[series, target]
-        factor = known.holiday[at] * known.season[at] * self.events.length[target] * flags
-        shape = factor * self.weekdays.factor(series, last, self.events.acts_as[target]) if self.weekdays else factor
-        levels = self.levels.estimates[series, last]
-        guess, scale = levels[:, GUESS] * shape, self.levels.scale[series, last]
-        doubt = known.holiday_doubt[at] * guess
+        last, target = origin - 1, origin + step
+        local, shape = self._local_forecasts(series, last, target)
+        guess, scale, flags = local.pop(f"level {GUESS}"), self.levels.scale[series, last], self.flags[series, target]
+        doubt = self.responses.holiday_doubt[series, target] * guess
         unit = scale * np.sqrt(0.2 * np.minimum(flags, 1) + 0.8 * shape) + 0.2 * doubt
-
-        by_level = levels.T * shape
-        by_season = [
-            other * shape / known.season[at] * season[at]
-            for other, (season, _) in zip(self.other_levels[series, last].T, _other_seasons(known), strict=True)
-        ]
-        by_holiday = [guess / known.holiday[at], guess / known.holiday[at] * known.own_holiday[at]]
-        # The window around the year-ago value must lie wholly before the origin.
-        year_ago = np.where(step < self.panel.year - YEAR_AGO_SMOOTHING[self.panel.every], self.year_ago[at], np.nan)
-        candidates = [
-            *np.delete(by_level, GUESS, 0),
-            *by_season,
-            *by_holiday,
-            year_ago * shape,
-            0.8 * guess,
-            guess + unit,
-        ]
-        if self.weekdays:
-            candidates += [*self.weekdays.latest(series, last, self.events.acts_as[target]).T * factor]
-            flat = levels[:, GUESS] * factor
-            candidates += [flat, flat * self.weekdays.factor(series, last, self.events.slot[target])]
-
-        def away(forecasts: list[np.ndarray]) -> np.ndarray:
-            return filled((np.array(forecasts, np.float32) - guess) / unit).clip(-FARTHEST, FARTHEST)
-
-        trends = away([by_level[QUICK], by_level[SLOW], by_level[SLOW + 1]])
+        local |= {"a fifth less": 0.8 * guess, "a unit more": guess + unit}
         context = [
             *self.levels.state[series, last].T,
-            *1.2 * np.arcsinh(trends),
-            *np.log1p(np.abs([*trends, *away([by_season[1], by_holiday[0], year_ago * shape])])),
             np.log1p(step) - np.log1p(self.panel.horizon) / 2,
             2 / (1 + step),
             2 * self.events.special[target],
@@ -103,16 +71,52 @@ class Inputs:
             np.log1p(guess / unit) - 1.5,
             np.ones_like(guess),
         ]
-        for amount in self.amounts:
+        for number, amount in enumerate(self.amounts):
             forecasts, facts = amount.read(series, last, step, guess, flags)
-            candidates, context = candidates + forecasts, context + facts
-        departures = away(candidates)
-        context.append(np.log1p(departures.std(axis=0)))
-        rows = (np.ascontiguousarray(np.array(columns, np.float32).T) for columns in (departures, context))
-        return Cases(next(rows), filled(next(rows)), filled(-guess / unit)), guess, unit
+            local |= {f"amount {number}.{way}": forecast for way, forecast in enumerate(forecasts)}
+            context += facts
+        departures = filled((np.array(list(local.values()), np.float32) - guess) / unit).clip(-FARTHEST, FARTHEST)
+        away = dict(zip(local, departures, strict=True))
+        trends = [away[f"level {level}"] for level in (QUICK, SLOW, SLOW + 1)]
+        context += [
+            *1.2 * np.arcsinh(trends),
+            *np.log1p(np.abs([*trends, away["no season"], away["no holiday"], departures.std(axis=0)])),
+        ]
+        return Cases(_rows(departures), _rows(context), filled(-guess / unit)), guess, unit
+
+    def _local_forecasts(
+        self, series: np.ndarray, last: np.ndarray, target: np.ndarray
+    ) -> tuple[dict[str, np.ndarray], np.ndarray]:
+        """Forecasts by name, NaN where one cannot be made, and the calendar's factor for the target."""
+        at, effects, events, weekdays = (series, target), self.responses, self.events, self.weekdays
+        holiday, season = effects.holiday[at], effects.season[at]
+        factor = holiday * season * events.length[target] * self.flags[at]
+        shape = factor * weekdays.factor(series, last, events.acts_as[target]) if weekdays else factor
+        levels = self.levels.estimates[series, last].T
+        local = {f"level {number}": level * shape for number, level in enumerate(levels)}
+        local |= {f"lag {lag}": self.levels.adjusted[series, (last - lag).clip(0)] * shape for lag in LAGS}
+        others = zip(_other_seasons(effects).items(), self.other_levels[series, last].T, strict=True)
+        local |= {name: level * shape / season * other[at] for (name, (other, _)), level in others}
+        local["no holiday"] = levels[GUESS] * shape / holiday
+        local["own holiday"] = local["no holiday"] * effects.own_holiday[at]
+        if weekdays:
+            same_day = weekdays.latest(series, last, events.acts_as[target]).T
+            local |= {f"same day {number}": value * factor for number, value in enumerate(same_day)}
+            local["no weekday"] = levels[GUESS] * factor
+            local["plain weekday"] = local["no weekday"] * weekdays.factor(series, last, events.slot[target])
+        return local, shape
 
 
-def _other_seasons(responses: Responses) -> list[tuple[np.ndarray, int]]:
-    """No season at all, the station's own and the one that all share, each with the level to pair it with."""
+def _rows(columns: np.ndarray | list[np.ndarray]) -> np.ndarray:
+    return filled(np.ascontiguousarray(np.asarray(columns, np.float32).T))
+
+
+def _other_seasons(responses: Responses) -> dict[str, tuple[np.ndarray, int]]:
+    """Other views of the season, each with the level to pair it with."""
     none = np.broadcast_to(np.float32(1), responses.season.shape)
-    return [(none, QUICK), (none, GUESS), (responses.own_season, GUESS), (responses.shared_season, GUESS)]
+    return {
+        "no season, quick": (none, QUICK),
+        "no season": (none, GUESS),
+        "own season": (responses.own_season, GUESS),
+        "shared season": (responses.shared_season, GUESS),
+    }

@@ -24,7 +24,8 @@ def flag_factor(panel: Panel) -> tuple[np.ndarray, np.ndarray]:
     factor, flagged = np.ones(shape, np.float32), np.zeros(shape, bool)
     for flag in panel.known[are_flags(panel.known)]:
         # The rarer value is the event, so that `open` serves as well as `closed`.
-        raised = flag == (0 if (flag == 1).mean() > 0.5 else 1)
+        mostly_on = (flag[:, : panel.periods][~np.isnan(panel.values)] == 1).mean() > 0.5
+        raised = flag == (0 if mostly_on else 1)
         past = raised[:, : panel.periods]
         level = centred_mean(np.where(past, np.nan, panel.values), LEVEL_PERIODS[panel.every])
         relative = np.where(past, ratio(panel.values, level), np.nan)

@@ -19,6 +19,7 @@ SEASON_SMOOTHING = {"1d": 14, "1w": 4, "1mo": 1}
 YEAR_FADE = 0.8
 # How many periods' evidence it takes to move a station half-way from the usual trust in shared and own effects.
 TRUST_PRIOR_PERIODS = np.diag([4, 16])
+LEAST_TRUST, MOST_TRUST = np.array([[-1.0], [0.0]]), np.array([[3.0], [1.2]])
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ def _trusted(
     seen = parts[:, : excess.shape[1]] * ~np.isnan(excess)[..., None]
     pull = noise[..., None] ** 2 * TRUST_PRIOR_PERIODS
     moments = seen.mT @ filled(excess)[..., None] + pull @ np.array(prior)[:, None]
-    trust = np.linalg.solve(seen.mT @ seen + pull, moments).clip([[-1], [0]], [[3], [1.2]])
+    trust = np.linalg.solve(seen.mT @ seen + pull, moments).clip(LEAST_TRUST, MOST_TRUST)
     return (parts @ trust.astype(np.float32))[..., 0]
 
 
