@@ -11,7 +11,7 @@ from railcast.freight.model import FreightModel
 from railcast.freight.models import BASELINES
 from railcast.freight.sources import read_trips
 from railcast.language import Text
-from railcast.report import Figure, Report, Section, View, charts, comparison
+from railcast.report import Chart, Figure, Report, Section, View, charts, comparison
 from railcast.settings import Overrides
 from railcast.tables import Source
 
@@ -58,7 +58,8 @@ def backtest(
         "weeks": score(pair, ["week"]),
         "forecasts": forecasts,
     }
-    findings, figures = comparison.verdict(tables["scores"], BASELINES, Text("min"))
+    naive = BASELINES if split.later.frame["planned_arrival"].count() else ["route_median"]
+    findings, figures = comparison.verdict(tables["scores"], naive, Text("min"))
     promise = tables["promises"].filter(promise_share=HEADLINE_PROMISE).row(-1, named=True)
     findings.append(
         Text(
@@ -109,13 +110,17 @@ def _routes(forecasts: pl.DataFrame, lead: str) -> pl.DataFrame:
     return scores.filter(model=lead).drop("model").sort("cases", descending=True, maintain_order=True)
 
 
+def _beside_diagonal(data: pl.DataFrame, said: str, happened: str, title: str, color: str | None = None) -> Chart:
+    chart = charts.scatter(data, said, happened, title, color, diagonal=True)
+    chart["layer"][0]["mark"] = {"type": "line", "point": True}
+    return chart
+
+
 def _sections(tables: dict[str, pl.DataFrame], lead: pl.DataFrame) -> list[Section]:
     busiest = tables["routes"]["route"][0]
     latest = lead.filter(route=busiest).tail(TRIPS_DRAWN).with_row_index("trip_number", 1)
-    kept = charts.lines(tables["promises"], "promise_share", "kept_share", Text("Promises kept"), "promised")
-    chances = charts.scatter(
-        tables["chances"], "on_time_chance", "on_time_share", Text("Chance of arriving on time"), diagonal=True
-    )
+    kept = _beside_diagonal(tables["promises"], "promise_share", "kept_share", Text("Promises kept"), "promised")
+    chances = _beside_diagonal(tables["chances"], "on_time_chance", "on_time_share", Text("Chance of arriving on time"))
     return [
         comparison.overall(tables["scores"]),
         Section(

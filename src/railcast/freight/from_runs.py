@@ -1,16 +1,30 @@
 """Trips, and the reports along their way, from running records."""
 
+from dataclasses import replace
+
 import polars as pl
 
+from railcast.tables import Account
 from railcast.tables.network import PLAN
 from railcast.tables.runs import EVENTS, RUN, RUNS, starts_run
 from railcast.tables.trips import TRIPS
 
-# Running records may say what a plan says about each call.
-RUNS_WITH_PLAN = RUNS.with_columns(*(c for c in PLAN.columns if c.name not in {c.name for c in RUNS.columns}))
+OF_PLAN = [column for column in PLAN.columns if column.name not in {column.name for column in RUNS.columns}]
 FLAG_COUNTS = {"crew_change": "crew_changes", "work": "remarshallings"}
 COUNTED = ("stops", *FLAG_COUNTS.values())
 TRIP = pl.concat_str("date", "train", pl.col("run").replace("", None), separator="/", ignore_nulls=True)
+
+
+def _anchor(frame: pl.DataFrame, account: Account) -> pl.DataFrame:
+    """A plan has no actual times, and the reader need not ask where they are."""
+    assert RUNS.anchor
+    if "actual_departure" not in frame and any(column.name in frame for column in OF_PLAN):
+        frame = frame.with_columns(actual_departure=pl.lit(None, pl.Datetime("us")))
+    return RUNS.anchor(frame, account)
+
+
+# Running records may say what a plan says about each call, and a plan is running records of what is still to come.
+RUNS_WITH_PLAN = replace(RUNS.with_columns(*OF_PLAN), anchor=_anchor)
 
 
 def trip_calls(runs: pl.DataFrame) -> pl.DataFrame:

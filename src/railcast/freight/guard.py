@@ -105,8 +105,8 @@ def _explained(trips: pl.DataFrame, name: str) -> float:
         value * known[0],
         pl.when(value > 0).then(TRANSIT.median().over(ROUTE) * value.median().over(ROUTE) / value),
     ]
-    terms = trips.with_columns(term.alias(f"_{index}") for index, term in enumerate([TRANSIT, *known, *own]))
-    columns = pl.col(f"_{index}" for index in range(6))
+    terms = trips.select(*ROUTE, *(term.alias(str(index)) for index, term in enumerate([TRANSIT, *known, *own])))
+    columns = pl.exclude(ROUTE)
     y, *x = terms.select((columns - columns.mean().over(ROUTE)).fill_null(0)).to_numpy().T
 
     def left(columns: list[np.ndarray]) -> float:
@@ -120,8 +120,8 @@ def _explained(trips: pl.DataFrame, name: str) -> float:
 def _grades_outcome(trips: pl.DataFrame, name: str) -> bool:
     """Whether the column is a step function of the arrival delay, as `on_time` or minutes late beyond 5 would be."""
     trips = trips.drop_nulls("planned_arrival").sort(ARRIVAL_DELAY)
-    column = trips[name]
-    others = len(column) - column.value_counts(name="_count", sort=True)["_count"].head(1).sum()
+    column = trips[name].alias("value")
+    others = len(column) - column.value_counts(sort=True)["count"].head(1).sum()
     if others < FEWEST_TO_JUDGE / 2 or trips.select((pl.col(name).n_unique().over(*ROUTE, "train") == 1).all()).item():
         return False
     if column.dtype.is_numeric() and not column.has_nulls():

@@ -1,6 +1,7 @@
 """Trips from whatever the user has: a trips table, running records or a plan."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -63,26 +64,28 @@ def read_trips(
         if plan is not None:
             raise InputError("A plan is of use only with its network. Add --network.")
         return found
-    planned = _plan(plan, runs, network)
-    if planned is None:
+    if plan is None and runs is None and kinds is not None and isinstance(network, Network):
+        # With the model's own network and no plan, the table must bring the paper's inputs itself.
         return found
+    planned = _plan(plan, runs, network)
     laid_out = read_network(network)
     frame = with_route_inputs(found.frame, laid_out, planned)
-    further = found.further | dict.fromkeys(ROUTE_INPUTS, "number")
+    further: dict[str, Kind] = found.further | dict.fromkeys(ROUTE_INPUTS, "number")
     return replace(found, frame=frame, further=further, network=laid_out, plan=planned)
 
 
 def _read_either(source: Source, schema: Schema, timezone: str | None) -> Table:
     path = as_input(source).source
     if isinstance(path, str | Path) and is_ras(sheet_names(Path(path))):
-        source = read_plan(source).with_columns(actual_departure=None)
+        source = read_plan(source)
     try:
         return read(source, schema, timezone=timezone)
-    except NotThisTable as not_trips:
+    except InputError as not_trips:
         try:
             return read(source, RUNS_WITH_PLAN, timezone=timezone)
-        except NotThisTable as not_runs:
-            raise max(not_trips, not_runs, key=lambda miss: miss.likeness) from None
+        except InputError as not_runs:
+            # A fault in the rows means that the columns were right.
+            raise max(not_trips, not_runs, key=lambda miss: getattr(miss, "likeness", 1)) from None
 
 
 def _derived(runs: Table, derived: pl.DataFrame, schema: Schema) -> Table:
@@ -98,7 +101,7 @@ def _derived(runs: Table, derived: pl.DataFrame, schema: Schema) -> Table:
     return read(replace(runs.account.input, source=derived, columns={}), schema, timezone=runs.zone, quiet=True)
 
 
-def _plan(plan: Source, runs: pl.DataFrame | None, network: Source) -> pl.DataFrame | None:
+def _plan(plan: Source, runs: pl.DataFrame | None, network: Source) -> pl.DataFrame:
     """The plan as given, else the records' planned times, else the one kept with the network."""
     if plan is not None:
         return read_plan(plan)
@@ -109,9 +112,7 @@ def _plan(plan: Source, runs: pl.DataFrame | None, network: Source) -> pl.DataFr
             PLAN,
             quiet=True,
         ).frame
-    if isinstance(as_input(network).source, Network):
-        return None
-    try:
-        return read_plan(network)
-    except NotThisTable:
-        raise InputError("A trips table does not say which way each train goes. Add its plan with --plan.") from None
+    if not isinstance(as_input(network).source, Network):
+        with suppress(NotThisTable):
+            return read_plan(network)
+    raise InputError("A trips table does not say which way each train goes. Add its plan with --plan.")

@@ -179,16 +179,15 @@ def _against_actual(forecasts: pl.DataFrame) -> Section:
 
 
 def _curves(table: pl.DataFrame, trips: int) -> Section:
+    one_scale = list(table.select(pl.col("mae").min() * 0.95, pl.col("rmse").max() * 1.05).row(0))
+
     def curve(name: str, title: str) -> Chart:
         points = table.filter(varied=name).unpivot(
             ["rmse", "mae"], index="value", variable_name="error_kind", value_name="error_min"
         )
         chart = charts.lines(points, "value", "error_min", title, "error_kind")
         chart["layer"][0]["encoding"]["x"] |= {"type": "ordinal", "title": None, "axis": {"labelAngle": 0}}
-        chart["layer"][0]["encoding"]["y"]["scale"] = {
-            "domain": [0.95 * table["mae"].min(), 1.05 * table["rmse"].max()],
-            "zero": False,
-        }  # type: ignore[operator]
+        chart["layer"][0]["encoding"]["y"]["scale"] = {"domain": one_scale, "zero": False}
         return chart
 
     return Section(

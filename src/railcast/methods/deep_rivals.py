@@ -47,7 +47,7 @@ def start_lstm(
     return start_dense(rng, units, head) | {
         "gates_from_input": random_matrix(rng, 1, 4 * units),
         "gates_from_state": random_matrix(rng, units, 4 * units),
-        "gates_bias": np.repeat(np.float32([0, 1, 0, 0]), units),
+        "gates_bias": np.repeat(np.array([0, 1, 0, 0], np.float32), units),
     }
 
 
