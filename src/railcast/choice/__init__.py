@@ -7,7 +7,8 @@ from railcast.lazy import exports
 if TYPE_CHECKING:
     from railcast.choice.backtesting import backtest
     from railcast.choice.example import demo
-    from railcast.choice.model import ChoiceModel, fit, load
+    from railcast.choice.fitting import fit
+    from railcast.choice.model import ChoiceModel, load
     from railcast.choice.routing.itineraries import itineraries
     from railcast.choice.studying import study
     from railcast.choice.what_if import whatif
@@ -16,7 +17,7 @@ __all__ = ["ChoiceModel", "backtest", "demo", "fit", "itineraries", "load", "stu
 
 __getattr__, __dir__ = exports(
     __name__,
-    dict.fromkeys(("ChoiceModel", "fit", "load"), "model")
+    dict.fromkeys(("ChoiceModel", "load"), "model")
     | {"backtest": "backtesting", "study": "studying", "whatif": "what_if", "demo": "example"}
-    | {"itineraries": "routing.itineraries"},
+    | {"fit": "fitting", "itineraries": "routing.itineraries"},
 )

@@ -7,10 +7,10 @@ import polars as pl
 
 from railcast.choice.cases import read_cases
 from railcast.choice.comparison import GIVES_IT_AWAY, compare, person_splits, score_sections, verdict
-from railcast.choice.models import MODELS
+from railcast.choice.models import BASELINES, MODELS
 from railcast.language import Text
 from railcast.report import Report, Section, charts
-from railcast.settings import Overrides
+from railcast.settings import Overrides, lineup, recorded
 from railcast.tables import Source
 
 BINS = 10
@@ -30,8 +30,9 @@ def backtest(
 
     Tables: `scores` (a row per model), `by_option`, `calibration` and `forecasts` (every prediction).
     """
-    cases = read_cases(source, target).in_order()
-    compared = compare(cases, person_splits(cases, test_from, seed), list(models or MODELS), settings, seed, holidays)
+    chosen = lineup(MODELS, models, BASELINES, settings)
+    cases = read_cases(source, target, holidays).in_order()
+    compared = compare(cases, person_splits(cases, test_from, seed), chosen, seed)
     scores, by_option, calibration = compared.scores(), compared.by_option(), _calibration(compared.forecasts)
     findings, figures = verdict(scores)
     honesty = Section(
@@ -44,8 +45,9 @@ def backtest(
         [*findings, *([GIVES_IT_AWAY] if target else []), *compared.notes],
         [*score_sections(scores, by_option), honesty],
         {"scores": scores, "by_option": by_option, "calibration": calibration, "forecasts": compared.forecasts},
+        subtitle=Text("{count:,} cases of {people:,} people", count=len(cases), people=int(cases.people.max()) + 1),
         figures=figures,
-        settings={"target": target, "test_from": test_from, "seed": seed, "holidays": holidays} | compared.settings,
+        settings={"target": target, "test_from": test_from, "seed": seed, "holidays": holidays} | recorded(chosen),
         simulated=cases.simulated,
     )
 

@@ -9,12 +9,14 @@ import numpy as np
 import polars as pl
 
 from railcast.errors import InputError
+from railcast.language import notify
 from railcast.methods.choice_sets import ChoiceSets
 from railcast.tables import Kind, Source, read
 from railcast.tables.choices import CHOICES, bookings
 
 # A whole number that is the same on all rows of a case, and each row's place in the table that it came from.
 CASE, PLACE = "_case", "_place"
+DAY_OFF = "day_off"
 MOST_LABELS = 50
 RESERVED = ("case", "person", "date")
 
@@ -30,6 +32,7 @@ class Cases:
     frame: pl.DataFrame
     kinds: dict[str, Kind]
     target: str | None = None
+    holidays: str | None = None
     simulated: bool = False
 
     @cached_property
@@ -72,15 +75,22 @@ class Cases:
         return (np.random.default_rng(seed).permutation(groups.max() + 1) % count)[groups]
 
 
-def read_cases(source: Source, target: str | None = None) -> Cases:
+def read_cases(source: Source, target: str | None = None, holidays: str | None = None) -> Cases:
     """A choices table with its outcomes or, given `target`, a bookings table."""
     if target is not None and (target in RESERVED or not target.strip()):
         raise InputError("--target must name the column that holds the chosen label, not '{target}'.", target=target)
     table = read(source, CHOICES if target is None else bookings(target))
+    frame = on_offer(table.frame) if target is None else _bookings_as_choices(table.frame, target)
     kinds = {name: kind for name, kind in table.further.items() if name not in ("option", "chosen")}
-    if target is None:
-        return Cases(on_offer(table.frame), kinds, None, table.simulated)
-    labels = table.frame[target].unique().sort()
+    if holidays and "date" in frame.columns:
+        return Cases(with_day_off(frame, holidays), kinds | {DAY_OFF: "flag"}, target, holidays, table.simulated)
+    if holidays:
+        notify("--holidays has no effect: the table has no date column.")
+    return Cases(frame, kinds, target, None, table.simulated)
+
+
+def _bookings_as_choices(frame: pl.DataFrame, target: str) -> pl.DataFrame:
+    labels = frame[target].unique().sort()
     if len(labels) > MOST_LABELS:
         raise InputError(
             "The column {target} holds {count:,} different labels, and the limit is {limit}. Is it the right --target?",
@@ -88,8 +98,15 @@ def read_cases(source: Source, target: str | None = None) -> Cases:
             count=len(labels),
             limit=MOST_LABELS,
         )
-    frame = with_every_option(table.frame.rename({target: "_label"}), labels.to_list())
-    return Cases(frame.with_columns(chosen=pl.col("option") == pl.col("_label")), kinds, target, table.simulated)
+    rows = with_every_option(frame.rename({target: "_label"}), labels.to_list())
+    return rows.with_columns(chosen=pl.col("option") == pl.col("_label"))
+
+
+def with_day_off(frame: pl.DataFrame, country: str) -> pl.DataFrame:
+    from railcast.methods.calendar import calendar
+
+    days = calendar(frame["date"].drop_nulls(), country).select("date", DAY_OFF)
+    return frame.drop(DAY_OFF, strict=False).join(days, on="date", how="left", maintain_order="left")
 
 
 def on_offer(frame: pl.DataFrame) -> pl.DataFrame:

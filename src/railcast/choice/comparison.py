@@ -1,26 +1,26 @@
 """Fitting several models on some people and scoring them on others: what a backtest and a study share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
-from typing import Any
+from importlib import import_module
 
 import numpy as np
 import polars as pl
 
 from railcast import parallel
 from railcast.choice.cases import Cases
+from railcast.choice.fitting import fit_cases
 from railcast.choice.inputs import InputSettings
-from railcast.choice.model import ChoiceModel, fit_cases
-from railcast.choice.models import MODELS
+from railcast.choice.model import ChoiceModel
+from railcast.choice.models import BASELINES, classifiers
 from railcast.errors import InputError
 from railcast.evaluation import first_test_day
 from railcast.language import Text
+from railcast.methods.boosting import lightgbm
 from railcast.report import Figure, Section, View, charts
-from railcast.settings import Overrides, choose, configure, share_out
 
-BASELINE = "constant"
 FOLDS = 4
 FEWEST_CASES = 20
 LEAST_PROBABILITY = 1e-6
@@ -43,10 +43,6 @@ class Comparison:
     models: dict[str, ChoiceModel]
     notes: list[Text]
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {name: model.about.settings for name, model in self.models.items()}
-
     def scores(self) -> pl.DataFrame:
         """One row per model: cases, log_loss, accuracy, and gain, the cut in log loss against the constant shares."""
         scores = (
@@ -58,7 +54,7 @@ class Comparison:
                 accuracy=pl.col("predicted").mean(),
             )
         )
-        naive = pl.col("log_loss").filter(pl.col("model") == BASELINE).first()
+        naive = pl.col("log_loss").filter(pl.col("model") == BASELINES[0]).first()
         return scores.with_columns(gain=pl.when(naive > 0).then(1 - pl.col("log_loss") / naive))
 
     def by_option(self) -> pl.DataFrame:
@@ -90,49 +86,45 @@ def person_splits(cases: Cases, test_from: date | str | None, seed: int) -> list
         raise InputError("--test-from needs a date column. Without it, people are split at random.")
     days = cases.frame["date"].gather(cases.sets.starts)
     first = first_test_day(days, test_from)
-    earlier, later = ((mask).fill_null(False).to_numpy() for mask in (days < first, days >= first))
+    earlier, later = (mask.fill_null(False).to_numpy() for mask in (days < first, days >= first))
     return [(earlier & ~np.isin(cases.people, cases.people[later]), later)]
 
 
-def compare(
-    cases: Cases, splits: list[Split], names: Sequence[str], settings: Overrides, seed: int, holidays: str | None
-) -> Comparison:
-    """A model that cannot be fitted to these cases is left out with a note, unless it is the first."""
-    defaults = {name: choose(MODELS, name).settings for name in dict.fromkeys([*names, BASELINE])}
-    own = {name: configure(defaults[name], changes) for name, changes in share_out(defaults, settings).items()}
-    if "default" in own:
-        from railcast.methods.boosting import lightgbm
+def compare(cases: Cases, splits: list[Split], chosen: Mapping[str, InputSettings], seed: int) -> Comparison:
+    """A model that cannot be fitted to these cases is left out with a note, unless it is the first or the baseline."""
+    _import_libraries(chosen)
+    tasks = [(name, settings, split) for name, settings in chosen.items() for split in splits]
+    results = iter(parallel.map(partial(_fit_and_test, cases, seed), tasks, Text("Fitting every model")))
+    forecasts, models, notes = [], {}, []
+    for name in chosen:
+        own = [next(results) for _ in splits]
+        done = [result for result in own if not isinstance(result, Text)]
+        problem = next((result for result in own if isinstance(result, Text)), None)
+        if problem is None:
+            models[name], _, remarks = done[0]
+            forecasts += [frame for _, frame, _ in done]
+            notes += remarks
+        elif not models or name in BASELINES:
+            raise InputError(problem)
+        else:
+            notes.append(Text("The {model} model was left out. {problem}", model=name, problem=problem))
+    return Comparison(pl.concat(forecasts), models, list(dict.fromkeys(notes)))
 
-        if set(own) & {"forest", "knn", "svm"}:
-            import sklearn  # noqa: F401 (imported before threads start, which may otherwise race for it)
+
+def _import_libraries(chosen: Mapping[str, InputSettings]) -> None:
+    """Before threads start, which could otherwise meet half-imported modules."""
+    if any(isinstance(settings, classifiers.Settings) for settings in chosen.values()):
+        import_module("sklearn.ensemble")
+    if "default" in chosen:
         lightgbm()
-    tasks = [(name, own[name], split) for name in own for split in splits]
-    results = parallel.map(partial(_fit_and_test, cases, seed, holidays), tasks, Text("Fitting every model"))
-    failures = {name: result for (name, *_), result in zip(tasks, results, strict=True) if isinstance(result, Text)}
-    if names[0] in failures:
-        raise InputError(failures[names[0]])
-    done = [
-        result
-        for (name, *_), result in zip(tasks, results, strict=True)
-        if name not in failures and not isinstance(result, Text)
-    ]
-    notes = [
-        Text("The {model} model was left out. {problem}", model=name, problem=why) for name, why in failures.items()
-    ]
-    first = done[:: len(splits)]
-    return Comparison(
-        pl.concat(forecasts for _, forecasts, _ in done),
-        {model.about.name: model for model, _, _ in first},
-        list(dict.fromkeys([*notes, *(note for _, _, own_notes in first for note in own_notes)])),
-    )
 
 
 def _fit_and_test(
-    cases: Cases, seed: int, holidays: str | None, task: tuple[str, InputSettings, Split]
+    cases: Cases, seed: int, task: tuple[str, InputSettings, Split]
 ) -> tuple[ChoiceModel, pl.DataFrame, list[Text]] | Text:
     name, settings, (fit_on, test_on) = task
     try:
-        model, notes = fit_cases(cases.only(fit_on), name, settings, seed, holidays)
+        model, notes = fit_cases(cases.only(fit_on), name, settings, seed)
     except InputError as error:
         return error.text
     test = cases.only(test_on)
@@ -152,7 +144,7 @@ def _fit_and_test(
 
 def verdict(scores: pl.DataFrame) -> tuple[list[str], list[Figure]]:
     """For the first model of `scores`, beside the constant shares."""
-    lead, naive = scores.row(0, named=True), scores.row(by_predicate=pl.col("model") == BASELINE, named=True)
+    lead, naive = scores.row(0, named=True), scores.row(by_predicate=pl.col("model") == BASELINES[0], named=True)
     facts = lead | {"naive_accuracy": naive["accuracy"], "naive_loss": naive["log_loss"]}
     findings: list[str] = [
         Text(

@@ -12,7 +12,7 @@ from railcast.language import Text
 from railcast.report import Report, Section, View
 from railcast.store import About
 
-# A coefficient this many standard deviations of utility wide has, in effect, run off to infinity.
+# A coefficient whose standard error is this much utility across its input's span has run off towards infinity.
 UNBOUNDED = 15
 
 
@@ -150,10 +150,9 @@ def _findings(logit: Logit, inputs: Inputs, tables: dict[str, pl.DataFrame]) -> 
         findings.append(
             Text("Elasticity of each option's share to its own {column}: {values}.", column=name, values=own[:8])
         )
-    spreads = np.array(
-        [inputs.terms[term].spread if term >= 0 and inputs.terms[term].is_number else 1 for term in logit.terms]
-    )
-    loose = tables["coefficients"].filter(np.sqrt(np.diag(logit.covariance)) * spreads > UNBOUNDED)["term"]
+    terms = [inputs.terms[term] if term >= 0 else None for term in logit.terms]
+    spans = [min(term.highest - term.lowest, 6 * term.spread) if term else 0 for term in terms]
+    loose = tables["coefficients"].filter(np.sqrt(np.diag(logit.covariance)) * spans > UNBOUNDED)["term"]
     if len(loose):
         findings.append(
             Text(

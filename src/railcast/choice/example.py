@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from railcast.choice.model import fit
+from railcast.choice.fitting import fit
 from railcast.choice.routing.itineraries import itineraries
 from railcast.choice.what_if import whatif
 from railcast.report import Demo
@@ -33,7 +33,8 @@ def bookings(timetables: dict[str, pl.DataFrame], count: int = 768, seed: int = 
     random = np.random.default_rng(seed)
     wishes = simulated.wishes(count, random)
     # Whichever hub a booking names, the result lists every hub's trip.
-    offers = itineraries(*timetables.values(), "Alder", "Quay", bookings=wishes.with_columns(hub=pl.lit("Birch")))
+    rail, flights, transfers = timetables.values()
+    offers = itineraries(rail, flights, transfers, "Alder", "Quay", bookings=wishes.with_columns(hub=pl.lit("Birch")))
     booked = simulated.choose(offers, random).filter(chosen=1)
     columns = pl.col("fare", "total_min", "wait_min", "age").cast(pl.Int64)
     table = booked.with_columns(columns, departure=wishes["departure"], booking="case", hub="option")

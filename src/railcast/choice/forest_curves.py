@@ -32,7 +32,7 @@ def out_of_bag(inputs: Inputs, cases: Cases, settings: ForestSettings, seed: int
     tried = {"trees": [2 * settings.trees], "inputs_per_split": counts, "max_depth": DEPTHS, "min_split": MIN_SPLITS}
     points = [(name, value) for name, values in tried.items() for value in values]
     work = partial(_errors, x, y, len(inputs.options), seed)
-    curves = parallel.map(work, [replace(settings, **{name: value}) for name, value in points], Text("Growing forests"))  # type: ignore[arg-type]
+    curves = parallel.map(work, [replace(settings, **{name: value}) for name, value in points], Text("Growing forests"))
     rows = [
         (name, trees if name == "trees" else value, kind, curve[trees - 1 if name == "trees" else -1])
         for (name, value), pair in zip(points, curves, strict=True)

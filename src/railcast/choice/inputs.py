@@ -20,14 +20,13 @@ MOST_INPUTS = 200
 MOST_CATEGORIES = 20
 # Rarer categories, and rarer options where there are many, get no number of their own.
 FEWEST_ROWS = 5
-DAY_OFF = "day_off"
 # An option added by a what-if question takes after the one named in this column.
 LIKE = "_like"
 
 
 @dataclass(frozen=True)
 class InputSettings:
-    """`inputs`: the columns to use, by default all. `fares`, `times`: those whose names do not say what they are."""
+    """`inputs`: the columns to use, by default all. `fares`, `times`: by default, told from the names."""
 
     inputs: tuple[str, ...] = ()
     fares: tuple[str, ...] = ()
@@ -70,7 +69,6 @@ class Inputs:
     fares: list[str]
     times: list[str]
     terms: list[Term]
-    holidays: str | None = None
 
     @property
     def burdens(self) -> list[str]:
@@ -89,7 +87,7 @@ class Inputs:
 
     def values(self, cases: Cases) -> pl.DataFrame:
         """The inputs as text and numbers."""
-        return _plain(cases.frame, self.kinds, self.holidays)
+        return _plain(cases.frame, self.kinds)
 
     def matrix(self, cases: Cases) -> np.ndarray:
         """A column per term. A missing value, or a category without a term, takes the term's mean."""
@@ -112,17 +110,17 @@ class Inputs:
         return np.hstack([np.eye(count), np.full((count, 1), 1 / count)]).take(self.codes(cases), axis=1).T
 
 
-def choose_inputs(cases: Cases, settings: InputSettings, holidays: str | None) -> tuple[Inputs, list[Text]]:
+def choose_inputs(cases: Cases, settings: InputSettings) -> tuple[Inputs, list[Text]]:
     """The inputs to fit on, and what the user should know about those left out."""
     if (cases.sets.sizes > 1).sum() < 2:
         raise InputError("Fitting needs at least two cases that each had two or more options.")
-    kinds, notes = _candidates(cases, settings, holidays)
-    values = _plain(cases.frame, kinds, holidays)
+    kinds = _candidates(cases.kinds, settings)
+    values = _plain(cases.frame, kinds)
     numbers = [name for name in kinds if values[name].dtype != pl.String]
     fares, times = (named(names, numbers) for names in (settings.fares, settings.times))
     durations = [name for name in numbers if kinds[name] in ("number", "minutes") and name not in fares + times]
-    fares += [name for name in durations if roles.is_fare(name)]
-    times += [name for name in durations if roles.is_time(name)]
+    fares += [name for name in durations if roles.is_fare(name) and not settings.fares]
+    times += [name for name in durations if roles.is_time(name) and not settings.times]
 
     same_case = pl.Series(np.diff(cases.sets.case, prepend=-1) == 0)
     of_options = [
@@ -134,9 +132,9 @@ def choose_inputs(cases: Cases, settings: InputSettings, holidays: str | None) -
     options = _options(cases)
     terms = [term for column in values for term in _terms(column)]
     reasons = {} if settings.inputs else _unfit(cases, values, of_options, options)
-    notes += [Text("{column} is not used: {reason}.", column=name, reason=why) for name, why in reasons.items()]
+    notes = [Text("{column} is not used: {reason}.", column=name, reason=why) for name, why in reasons.items()]
     never_vary = set(kinds) - {term.input for term in terms}
-    return Inputs(options, kinds, of_options, fares, times, terms, holidays).without({*reasons, *never_vary}), notes
+    return Inputs(options, kinds, of_options, fares, times, terms).without({*reasons, *never_vary}), notes
 
 
 def named(names: tuple[str, ...], columns: list[str]) -> list[str]:
@@ -163,16 +161,7 @@ def twins(inputs: Inputs, x: np.ndarray) -> list[tuple[str, str]]:
     ]
 
 
-def _candidates(cases: Cases, settings: InputSettings, holidays: str | None) -> tuple[dict[str, Kind], list[Text]]:
-    kinds, notes = dict(cases.kinds), []
-    if holidays is not None:
-        from railcast.methods.calendar import check_country
-
-        check_country(holidays)
-        if "date" in cases.frame.columns:
-            kinds[DAY_OFF] = "flag"
-        else:
-            notes.append(Text("--holidays has no effect: the table has no date column."))
+def _candidates(kinds: dict[str, Kind], settings: InputSettings) -> dict[str, Kind]:
     kinds = {name: kinds[name] for name in named(settings.inputs, list(kinds)) or kinds}
     if len(kinds) > MOST_INPUTS:
         raise InputError(
@@ -180,16 +169,11 @@ def _candidates(cases: Cases, settings: InputSettings, holidays: str | None) -> 
             count=len(kinds),
             limit=MOST_INPUTS,
         )
-    return kinds, notes
+    return kinds
 
 
-def _plain(frame: pl.DataFrame, kinds: dict[str, Kind], holidays: str | None) -> pl.DataFrame:
+def _plain(frame: pl.DataFrame, kinds: dict[str, Kind]) -> pl.DataFrame:
     """A date counts as its weekday, and a time as its minute of the day."""
-    if holidays and DAY_OFF in kinds and "date" in frame.columns:
-        from railcast.methods.calendar import calendar
-
-        days = calendar(frame["date"].drop_nulls(), holidays).select("date", DAY_OFF)
-        frame = frame.drop(DAY_OFF, strict=False).join(days, on="date", how="left", maintain_order="left")
 
     def plain(name: str, kind: Kind) -> pl.Expr:
         column = pl.col(name)

@@ -7,10 +7,11 @@ from railcast.choice.comparison import GIVES_IT_AWAY, compare, person_splits, sc
 from railcast.choice.describing import describe
 from railcast.choice.forest_curves import out_of_bag
 from railcast.choice.forest_effects import dependence, importance
+from railcast.choice.models import BASELINES, MODELS
 from railcast.choice.models.classifiers import Classifier, ForestSettings
 from railcast.language import Text
 from railcast.report import Report, Section, View
-from railcast.settings import Overrides
+from railcast.settings import Overrides, lineup, recorded
 from railcast.tables import Source
 
 STUDIED = ("forest", "logit", "knn", "svm", "default")
@@ -23,16 +24,16 @@ def study(
     test_from: date | str | None = None,
     seed: int = 0,
     settings: Overrides = None,
-    holidays: str | None = None,
 ) -> Report:
     """Fit on three quarters of the people, test on the rest, and look inside the paper's forest.
 
     Tables: `scores`, `by_option`, `shares`, `numbers`, `categories`, `out_of_bag`, `importance`, `partial_dependence`,
     `partial_dependence_two_way`, the logit's estimates, any grid searches, and `forecasts`.
     """
+    chosen = lineup(MODELS, STUDIED, BASELINES, settings)
     cases = read_cases(source, target).in_order()
     fit_on, test_on = person_splits(cases, test_from, seed)[0]
-    compared = compare(cases, [(fit_on, test_on)], STUDIED, settings, seed, holidays)
+    compared = compare(cases, [(fit_on, test_on)], chosen, seed)
     model = compared.models["forest"]
     inputs, forest = model.inputs, model.predictor
     assert isinstance(forest, Classifier)
@@ -72,7 +73,8 @@ def study(
         [*([GIVES_IT_AWAY] if target else []), *findings, *compared.notes],
         sections,
         tables | {"forecasts": compared.forecasts},
+        subtitle=Text("{count:,} cases of {people:,} people", count=len(cases), people=int(cases.people.max()) + 1),
         figures=figures,
-        settings={"target": target, "test_from": test_from, "seed": seed, "holidays": holidays} | compared.settings,
+        settings={"target": target, "test_from": test_from, "seed": seed} | recorded(chosen),
         simulated=cases.simulated,
     )

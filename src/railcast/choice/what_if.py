@@ -92,7 +92,7 @@ def _able_to_answer(model: ChoiceModel) -> Uncertain:
 
 
 def _hubs(cases: Cases) -> pl.Series:
-    """An added option is a hub of its own, unless a change gave it another hub than its original's."""
+    """An added option is a hub of its own."""
     frame = cases.frame
     if frame.schema.get(HUB) != pl.String:
         return frame["option"]
@@ -111,7 +111,8 @@ def _shares(model: ChoiceModel, predictor: Uncertain, before: Cases, after: Case
         columns = [model.probabilities(cases), *predictor.deviations(model.inputs, cases).T]
         return np.column_stack([np.bincount(codes, column, len(hubs)) for column in columns]) / len(before)
 
-    first, second, table = totals(before), totals(after), {"hub": hubs}
+    first, second = totals(before), totals(after)
+    table: dict[str, pl.Series | np.ndarray] = {"hub": hubs}
     for name, own, least in (("before", first, 0), ("after", second, 0), ("change", second - first, -1)):
         margin = stdtrit(predictor.degrees_of_freedom, 0.9) * np.linalg.norm(own[:, 1:], axis=1)
         ends = {f"{name}_p10_share": own[:, 0] - margin, f"{name}_p90_share": own[:, 0] + margin}
@@ -147,7 +148,9 @@ def _cautions(model: ChoiceModel, before: Cases, after: Cases) -> list[Text]:
         )
     values = [model.inputs.values(cases) for cases in (before, after)]
     for term in (term for term in model.inputs.terms if term.is_number):
-        was, now = ((~own[term.input].is_between(term.lowest, term.highest)).sum() / own.height for own in values)
+        was, now = (
+            len(own.filter(~pl.col(term.input).is_between(term.lowest, term.highest))) / len(own) for own in values
+        )
         if now > was + OUTSIDE:
             cautions.append(
                 Text(

@@ -8,17 +8,16 @@ from typer import Argument, Option
 from railcast.cli import app
 from railcast.cli.app import command
 from railcast.cli.options import (
-    Cluster,
+    Backtesting,
     File,
-    Holidays,
+    Fitting,
     ModelFile,
-    ModelName,
-    ModelNames,
     ModelOut,
     Out,
     Reading,
     Reporting,
-    Tuning,
+    Studying,
+    Tables,
     pairs,
 )
 from railcast.cli.output import save_model, show_report, show_table
@@ -27,29 +26,24 @@ from railcast.errors import InputError
 Target = Annotated[
     str | None, Option(metavar="COLUMN", help="FILE is bookings, and this column holds the chosen label.")
 ]
-TestFrom = Annotated[str | None, Option(metavar="DATE", help="Test from this day on. Default: random folds of people.")]
 
 
 @command(app.choice)
 def fit(
-    file: File,
-    out: ModelOut,
-    tuning: Tuning,
-    reading: Reading,
-    target: Target = None,
-    model: ModelName = "default",
-    holidays: Holidays = None,
-    tables: Annotated[Path | None, Option(metavar="PATH", help="Save a logit's estimates: a folder or .xlsx.")] = None,
+    file: File, out: ModelOut, fitting: Fitting, reading: Reading, target: Target = None, tables: Tables = None
 ) -> None:
-    """Learn from choices or bookings. Models: default, forest, logit, knn, svm, constant."""
+    """Learn from choices or bookings.
+
+    Models: default, forest, logit, knn, svm, constant. A logit also prints its estimates, which --tables saves.
+    """
     from railcast import choice
 
-    if tables is not None and model != "logit":
+    if tables is not None and fitting.model != "logit":
         raise InputError("Only a logit has coefficients to report. Fit with --model logit.")
-    fitted = choice.fit(reading(file), model=model, target=target, holidays=holidays, **tuning.keywords)
-    save_model(fitted, out)
-    if model == "logit":
-        show_report(fitted.estimates(), Reporting(tables=tables))
+    model = choice.fit(reading(file), target=target, **fitting.keywords)
+    save_model(model, out)
+    if fitting.model == "logit":
+        show_report(model.estimates(), Reporting(tables=tables))
 
 
 @command(app.choice)
@@ -61,40 +55,26 @@ def predict(model: ModelFile, file: File, reading: Reading, out: Out = None) -> 
 
 
 @command(app.choice)
-def backtest(
-    file: File,
-    reporting: Reporting,
-    tuning: Tuning,
-    reading: Reading,
-    target: Target = None,
-    models: ModelNames = None,
-    test_from: TestFrom = None,
-    holidays: Holidays = None,
-    cluster: Cluster = None,
-) -> None:
-    """Fit every model on some people and score it on the others."""
+def backtest(file: File, reporting: Reporting, testing: Backtesting, reading: Reading, target: Target = None) -> None:
+    """Fit every model on some people and score it on the others.
+
+    Without --test-from, the people are divided at random into four folds.
+    """
     from railcast import choice
 
-    options = {"target": target, "test_from": test_from, "holidays": holidays} | tuning.keywords
-    show_report(choice.backtest(reading(file), models=models, **options), reporting)
+    show_report(choice.backtest(reading(file), target=target, **testing.keywords), reporting)
 
 
 @command(app.choice)
-def study(
-    file: File,
-    reporting: Reporting,
-    tuning: Tuning,
-    reading: Reading,
-    target: Target = None,
-    test_from: TestFrom = None,
-    holidays: Holidays = None,
-    cluster: Cluster = None,
-) -> None:
-    """The paper's experiments: its forest beside its rivals, importance and partial dependence."""
+def study(file: File, reporting: Reporting, studying: Studying, reading: Reading, target: Target = None) -> None:
+    """The paper's experiments on your data.
+
+    Its forest beside its rivals, out-of-bag curves, importance and partial dependence. Without --test-from, a random
+    quarter of the people is tested on.
+    """
     from railcast import choice
 
-    options = {"target": target, "test_from": test_from, "holidays": holidays} | tuning.keywords
-    show_report(choice.study(reading(file), **options), reporting)
+    show_report(choice.study(reading(file), target=target, **studying.keywords), reporting)
 
 
 @command(app.choice)
@@ -117,7 +97,7 @@ def itineraries(
     bookings: Annotated[Path | None, Option(metavar="FILE", help="Turn these bookings into choices.")] = None,
     target: Annotated[str, Option(metavar="COLUMN", help="The bookings' column that names the hub.")] = "hub",
 ) -> None:
-    """Every sensible trip by train and plane between two cities.
+    """Every sensible air-rail trip between two cities.
 
     --column and --sheet apply to RAIL. For another table, put its name first: --column flights.fare=Preis.
     """
@@ -165,7 +145,7 @@ def whatif(
     remove: Annotated[list[str] | None, Option(metavar="OPTION", help="Withdraw an option or hub. Repeatable.")] = None,
     after: Annotated[Path | None, Option(metavar="FILE", help="The same travellers' new options, as a table.")] = None,
 ) -> None:
-    """Each hub's share before and after a change to fares, times or the options on offer."""
+    """Each hub's share before and after a change."""
     from railcast import choice
 
     report = choice.whatif(

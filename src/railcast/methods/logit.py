@@ -7,8 +7,8 @@ from railcast.methods.choice_sets import ChoiceSets
 MOST_STEPS = 60
 # Where there are many more cases than this, the first steps are taken on a sample of about so many.
 WARM_UP_CASES = 4_000
-# A column counts as a mix of others when all but this share of its variance is theirs.
-REDUNDANT = 1e-7
+# A column counts as a mix of others when all but this share of its variance, such as rounding, is theirs.
+REDUNDANT = 1e-4
 
 
 def fit_logit(
@@ -107,7 +107,7 @@ def redundant_columns(x: np.ndarray, sets: ChoiceSets) -> dict[int, list[int]]:
         if flat[column]:
             found[column] = []
         elif 1 - mix @ correlation[kept, column] < REDUNDANT:
-            found[column] = [other for other, weight in zip(kept, mix, strict=True) if abs(weight) > 1e-3]
+            found[column] = [other for other, weight in zip(kept, mix, strict=True) if abs(weight) > 0.01]
         else:
             kept.append(column)
     return found

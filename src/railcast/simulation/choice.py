@@ -94,7 +94,9 @@ def wishes(count: int, random: np.random.Generator) -> pl.DataFrame:
 
 def timetables(seed: int = 0, services: int = 8) -> dict[str, pl.DataFrame]:
     """The tables `rail`, `flights` and `transfers`, with so many daily trains and flights through each hub."""
-    random, calls, flights = np.random.default_rng(seed), [], []
+    random = np.random.default_rng(seed)
+    calls: list[tuple] = []
+    flights: list[tuple] = []
     for number, hub in enumerate(HUBS.iter_rows(named=True), 1):
         name, riding_min = hub["option"], hub["riding"] - 130
         for index, leaves in enumerate(np.linspace(6 * 60, 20 * 60, services) + random.integers(0, 40, services)):

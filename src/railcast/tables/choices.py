@@ -4,9 +4,10 @@ import polars as pl
 
 from railcast.language import Text
 from railcast.tables.account import ROW, Account
-from railcast.tables.schema import Column, Schema, optional
+from railcast.tables.schema import Column, Schema, header_key, optional
 
 CASE_NAMES = ("case_id", "booking", "booking_id", "order_id", "样本", "样本编号", "订单", "订单号", "订单编号")
+CHOSEN_NAMES = ("choice", "selected", "是否选择", "选中", "选择")
 PERSON = optional("person", "text", "person_id", "traveller", "traveler", "respondent", "旅客", "旅客编号", "受访者")
 NUMBER = "_booking_position"
 DATE = optional("date", "date", "日期", "出行日期")
@@ -44,6 +45,16 @@ def _without_repeats(frame: pl.DataFrame, account: Account) -> pl.DataFrame:
     return frame
 
 
+def _refuse_bookings(cells: pl.DataFrame, account: Account) -> pl.DataFrame:
+    if not set(map(header_key, ("chosen", *CHOSEN_NAMES))) & set(map(header_key, cells.columns)):
+        raise account.error(
+            "a choices table needs the columns case, option and chosen, and this one has {found}. If it has one row "
+            "per traveller, add --target COLUMN. If a column goes by another name, add --column chosen=NAME.",
+            found=[name[:40] for name in cells.columns if name != ROW][:30],
+        )
+    return cells
+
+
 def _finish_with_outcomes(frame: pl.DataFrame, account: Account) -> pl.DataFrame:
     frame = _finish(frame, account)
     picks = frame.select(pl.col("chosen").sum().over("case")).to_series()
@@ -58,7 +69,7 @@ OFFERS = Schema(
         Column("case", "text", CASE_NAMES),
         PERSON,
         Column("option", "text", ("alternative", "alt", "选项", "方案", "备选方案")),
-        optional("chosen", "flag", "choice", "selected", "是否选择", "选中", "选择"),
+        optional("chosen", "flag", *CHOSEN_NAMES),
         optional("available", "flag", "availability", "avail", "可选", "是否可选"),
         DATE,
         optional("trip", "text", "行程"),
@@ -66,11 +77,11 @@ OFFERS = Schema(
     further="infer",
     finish=_finish,
 )
-_CHOSEN = next(column for column in OFFERS.columns if column.name == "chosen")
 CHOICES = Schema(
     "choices",
-    OFFERS.with_columns(Column("chosen", "flag", _CHOSEN.aliases, filled=False)).columns,
+    OFFERS.with_columns(Column("chosen", "flag", CHOSEN_NAMES, filled=False)).columns,
     further="infer",
+    reshape=_refuse_bookings,
     finish=_finish_with_outcomes,
 )
 

@@ -1,7 +1,6 @@
 """The choice models. A new one is a file here and a line in MODELS."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from railcast.choice.cases import Cases
 from railcast.choice.inputs import Inputs, InputSettings
 from railcast.choice.models import blend, classifiers, constant, logit
+from railcast.settings import Recipe
 
 
 class Predictor(Protocol):
@@ -27,17 +27,12 @@ class Uncertain(Protocol):
         """Columns of changes in the rows' probabilities. For any sum over rows, their squares add to its variance."""
 
 
-@dataclass(frozen=True)
-class Kind:
-    settings: InputSettings
-    fit: Callable[[Inputs, Cases, Any, int], Predictor]
-
-
-MODELS = {
-    "default": Kind(blend.BlendSettings(), blend.fit),
-    "forest": Kind(classifiers.ForestSettings(), classifiers.fit),
-    "logit": Kind(logit.LogitSettings(), logit.fit),
-    "knn": Kind(classifiers.NeighbourSettings(), classifiers.fit),
-    "svm": Kind(classifiers.KernelSettings(), classifiers.fit),
-    "constant": Kind(InputSettings(), constant.fit),
+MODELS: dict[str, Recipe[Callable[[Inputs, Cases, Any, int], Predictor]]] = {
+    "default": Recipe(blend.fit, blend.BlendSettings()),
+    "forest": Recipe(classifiers.fit, classifiers.ForestSettings()),
+    "logit": Recipe(logit.fit, logit.LogitSettings()),
+    "knn": Recipe(classifiers.fit, classifiers.NeighbourSettings()),
+    "svm": Recipe(classifiers.fit, classifiers.KernelSettings()),
+    "constant": Recipe(constant.fit, InputSettings()),
 }
+BASELINES = ("constant",)

@@ -118,7 +118,7 @@ def fit(inputs: Inputs, cases: Cases, settings: BlendSettings, seed: int) -> Ble
     work = partial(_fit_member, rows, cases.chosen, folds, settings if flexible else None, seed)
     fitted = parallel.map(work, np.unique(folds).tolist(), Text("Fitting the choice model"), local=True)
     grown = [trees for _, trees in fitted if trees]
-    members = [replace(member, trees=trees and trees.keep(best_rounds(grown))) for member, trees in fitted]
+    members = [replace(member, trees=trees.keep(best_rounds(grown)) if trees else None) for member, trees in fitted]
 
     constants = constant.fit(inputs, cases, settings, seed).constants
     held_out = np.empty((len(folds), len(PRIOR_WEIGHTS)))

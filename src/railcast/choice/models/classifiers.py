@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from itertools import product
 from typing import Any, ClassVar
 
@@ -152,8 +153,9 @@ def _matrix(encoding: Encoding, rows: pl.DataFrame, for_trees: bool) -> np.ndarr
 
 
 def _search(inputs: Inputs, cases: Cases, settings: Settings, seed: int) -> pl.DataFrame:
+    import_module("sklearn.ensemble")  # Before threads start.
     points = [dict(zip(settings.grid, values, strict=True)) for values in product(*settings.grid.values())]
-    candidates = [replace(settings, search=False, **point) for point in points]  # type: ignore[arg-type]
+    candidates = [replace(settings, search=False, **point) for point in points]
     accuracy = parallel.map(partial(_accuracy, inputs, cases, seed), candidates, Text("Searching the grid"))
     return (
         pl.DataFrame(points)

@@ -93,13 +93,16 @@ def fit(inputs: Inputs, cases: Cases, settings: LogitSettings, seed: int) -> Log
             count=len(wanted),
             rows=len(values),
         )
+    # Uncentred, an input that varies little for its size, such as a year, would pass for a constant.
+    centred = values - [term.mean * settings.constants for term in inputs.terms]
+    redundant = redundant_columns(_design(centred, membership, wanted), cases.sets)
+    kept, left_out = _identified(inputs, wanted, redundant, settings)
+    wanted = [wanted[index] for index in kept]
     x = _design(values, membership, wanted)
-    kept, left_out = _identified(inputs, wanted, redundant_columns(x, cases.sets), settings)
-    x, wanted = (x if len(kept) == len(wanted) else np.asfortranarray(x[:, kept])), [wanted[index] for index in kept]
     if not wanted:
         raise InputError("The logit has nothing to estimate: no constants, and no input that varies.")
-    penalty = PENALTY * np.array([inputs.terms[term].spread ** 2 if term >= 0 else 1 for term, _ in wanted])
-    coefficients = fit_logit(x, cases.chosen, cases.sets, penalty, tolerance=0.01)
+    penalty = PENALTY * np.array([inputs.terms[term].spread ** 2 if term >= 0 else 1e-6 for term, _ in wanted])
+    coefficients = fit_logit(x, cases.chosen, cases.sets, penalty, tolerance=1e-3)
     utility = x @ coefficients
     probability = cases.sets.probabilities(utility)
 
