@@ -61,15 +61,16 @@ def _without_doubles(plan: pl.DataFrame) -> pl.DataFrame:
     new_call = first_call() | (pl.col("station") != pl.col("station").shift())
     if plan.select(new_call.all()).item():
         return plan
-    call = new_call.cum_sum()
-    plan = plan.with_columns(_call=call, _origin=first_call())
+    calls = plan.with_columns(_call=new_call.cum_sum(), _origin=first_call())
     # A train's time runs from the moment it first moves, though that is within its first station.
     departure = pl.col("planned_departure")
-    plan = plan.with_columns(
-        pl.col("stop", "crew_change", "work").any().over("_call"),
-        pl.when("_origin").then(departure.min().over("_call")).otherwise(departure.max().over("_call")),
+    doubled = calls.filter(~new_call | ~new_call.shift(-1, fill_value=True)).group_by("_call")
+    merged = doubled.agg(
+        pl.col("stop", "crew_change", "work").any(),
+        pl.when(pl.col("_origin").first()).then(departure.min()).otherwise(departure.max()),
     )
-    return plan.filter(new_call).drop("_call", "_origin").filter(~(first_call() & last_call()))
+    calls = calls.filter(new_call).update(merged, on="_call")
+    return calls.drop("_call", "_origin").filter(~(first_call() & last_call()))
 
 
 def _with_skipped(calls: pl.DataFrame, ways: pl.DataFrame) -> pl.DataFrame:
