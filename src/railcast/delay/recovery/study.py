@@ -2,19 +2,20 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
+from functools import partial
 
 import polars as pl
 
-from railcast import parallel, tables
-from railcast.delay.events import Events
+from railcast import tables
+from railcast.delay.fitting import fit
 from railcast.delay.models import MODELS as DELAY_MODELS
 from railcast.delay.recovery import protocols, study_page
 from railcast.delay.recovery.along_line import line_tables
 from railcast.delay.recovery.buffers import Buffers
 from railcast.delay.recovery.cases import cases_of
-from railcast.delay.recovery.default_model import default_forecasts
+from railcast.delay.recovery.default_model import with_default
 from railcast.delay.recovery.experiments import FEWEST_CASES, experiments
-from railcast.delay.recovery.models import MODELS, NO_RECOVERY, READY_MODELS, StudySettings
+from railcast.delay.recovery.models import MODELS, READY_MODELS, StudySettings
 from railcast.delay.recovery.protocols import HONEST, PAPER, honest_split, paper_split
 from railcast.delay.recovery.selection import (
     Names,
@@ -26,11 +27,11 @@ from railcast.delay.recovery.selection import (
 )
 from railcast.errors import InputError
 from railcast.evaluation.splits import first_test_day
-from railcast.language import Text, notify
+from railcast.language import notify
 from railcast.methods.calendar import check_country
 from railcast.report import Report
 from railcast.settings import Overrides, configure_each, recorded
-from railcast.tables import RUN, RUNS, Source, Table
+from railcast.tables import RUNS, Source, Table
 from railcast.tables.headers import NotThisTable
 from railcast.tables.recovery_cases import RECOVERY_CASES
 
@@ -81,20 +82,9 @@ def study(
 
     forecasts = protocols.forecasts_of(cases, READY_MODELS if ready else MODELS, own, seed)
     if not ready:
-        records, events = selection.on_days(table.frame), Events.of(table.frame)
-        tests = forecasts.filter(pl.col("model") == NO_RECOVERY).partition_by("protocol")
-        ours = [
-            default_forecasts(
-                replace(table, frame=_past(records, test, material)),
-                events,
-                test,
-                seed,
-                asdict(chosen["default"]),
-                holidays,
-            )
-            for test in parallel.progress(tests, len(tests), Text("Fitting the default model"))
-        ]
-        forecasts = pl.concat([*ours, forecasts], how="vertical_relaxed")
+        fitting = partial(fit, seed=seed, settings=asdict(chosen["default"]), holidays=holidays)
+        records = replace(table, frame=selection.on_days(table.frame))
+        forecasts = with_default(forecasts, records, material.first_test_day, fitting)
     found = {
         "scores": protocols.scores_of(forecasts),
         "scores_by_route": _busiest_first(protocols.scores_of(forecasts, "route")),
@@ -176,13 +166,6 @@ def _usable(cases: pl.DataFrame, settings: StudySettings) -> pl.DataFrame:
             count=(cases["protocol"] == HONEST).sum(),
         )
     return pl.concat(splits)
-
-
-def _past(records: pl.DataFrame, test: pl.DataFrame, material: Material) -> pl.DataFrame:
-    """What the default model may learn from: the earlier days or, under a random split, all but the test trains."""
-    if test["protocol"][0] == HONEST:
-        return records.filter(pl.col("date") < material.first_test_day)
-    return records.join(test, on=RUN, how="anti", maintain_order="left")
 
 
 def _busiest_first(scores: pl.DataFrame) -> pl.DataFrame:
