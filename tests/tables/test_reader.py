@@ -184,3 +184,7 @@ def test_moments():
     assert moments([date(2024, 3, 5), "2024年3月5日 0:00"], None).to_list() == [datetime(2024, 3, 5)] * 2
     with pytest.raises(InputError, match="'soon' is not a date"):
         moments(["soon"], None)
+
+
+def test_a_header_is_never_a_pattern():
+    assert frame("station,wagons,*,^s.*$\nA,1,x,y\n").row(0) == ("A", 1, "x", "y")

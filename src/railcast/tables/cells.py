@@ -235,6 +235,8 @@ def _numbered(frame: pl.DataFrame, first_row: int, account: Account) -> pl.DataF
     if not frame.width:
         return pl.DataFrame(schema={ROW: pl.Int64})
     first = max(len(account.files) - 1, 0) * ROWS_PER_FILE + first_row
+    # polars would take these names for patterns.
+    frame = frame.rename(lambda name: f"{name}_" if name == "*" or name[:1] + name[-1:] == "^$" else name)
     text = pl.col(pl.String)
     frame = frame.drop(ROW, strict=False).with_columns(text.str.strip_chars())
     blank = [column.name for column in frame.select(text) if (column == "").any()]
