@@ -17,7 +17,7 @@ def report(five_months):
 
 def test_scores_by_hand(series):
     table = series(A=[30, 30, 30, 0, 0, 100], Flat=[7] * 6)
-    stations = loadings.backtest(table, 3, models=["naive"], origins=1)["stations"].filter(model="naive")
+    stations = loadings.backtest(table, 3, models=["naive"], origins=1)["by_station"].filter(model="naive")
     worst, flat = stations.to_dicts()
     assert worst["station"] == "A"
     assert [worst[name] for name in ("me", "mae", "mape", "mse", "wape")] == pytest.approx(
@@ -69,7 +69,7 @@ def test_too_short_a_history_is_refused(series):
 @pytest.mark.parametrize("lang", ["en", "zh"])
 def test_the_page_draws_every_station_worst_first(report, open_report, lang):
     titles = open_report(report, lang).locator(".chart .role-title-text").all_text_contents()[-4:]
-    errors = report["stations"].filter(model="default").sort("mae", descending=True)
+    errors = report["by_station"].filter(model="default").sort("mae", descending=True)
     assert [title.replace("（", " ").split()[0] for title in titles] == errors["station"].to_list()
 
 

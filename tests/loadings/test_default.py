@@ -115,3 +115,10 @@ def test_stations_that_seldom_load_still_add_up(series, quick):
     low, middle, high = made.filter(scope="network", span="horizon").select("^loadings_p.*$").row(0)
     assert middle == pytest.approx(1750, rel=0.12)
     assert (high - low) / 2.563 == pytest.approx(288, rel=0.4)
+
+
+def test_a_rare_train_is_covered_only_at_a_level_that_asks_for_it(series, quick):
+    table = series(**{f"S{n}": 50.0 * (np.random.default_rng(n).random(600) < 0.05) for n in range(20)})
+    for level, wagons in {0.8: 0, 0.99: 50}.items():
+        needed = loadings.forecast(table, 7, service_level=level, settings=quick)["wagons_needed"]
+        assert needed.median() == pytest.approx(wagons, abs=2)

@@ -71,7 +71,9 @@ def test_dates_go_on_as_they_came(days, following):
 def test_any_history_gives_ordered_finite_quantiles(series, histories, days_apart, horizon):
     table = series(days_apart=days_apart, **{f"S{n}": [*values, n] for n, values in enumerate(histories)})
     for model in MODELS:
-        made = loadings.forecast(table, horizon, model=model, total=True, holidays="CN", settings=SMALL.get(model))
+        options = {"total": True, "holidays": "CN", "service_level": 0.95, "settings": SMALL.get(model)}
+        made = loadings.forecast(table, horizon, model=model, **options)
+        assert (made["wagons_needed"] >= made["loadings_p90"] - 0.01).all()
         quantiles = made.select(QUANTILES).to_numpy()
         assert made.height == (len(histories) + 1) * (horizon + 1)
         assert np.isfinite(quantiles).all()

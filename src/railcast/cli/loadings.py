@@ -7,12 +7,11 @@ from typer import Option
 
 from railcast.cli import app
 from railcast.cli.app import command
-from railcast.cli.options import Cluster, File, Holidays, ModelName, ModelNames, Out, Reading, Reporting, Tuning
+from railcast.cli.options import Backtesting, Cluster, File, Fitting, Out, Reading, Reporting, Studying
 from railcast.cli.output import show_report, show_table
 
 Horizon = Annotated[int | None, Option(metavar="N", help="Periods ahead. Default: 7 days, 4 weeks or 3 months.")]
 Known = Annotated[list[str] | None, Option(metavar="COLUMN", help="A column known ahead, such as orders. Repeatable.")]
-TestFrom = Annotated[str | None, Option(metavar="DATE", help="First date to test on. Default: the latest periods.")]
 
 
 @dataclass(frozen=True)
@@ -40,14 +39,12 @@ def forecast(
     *,
     horizon: Horizon = None,
     out: Out = None,
-    model: ModelName = "default",
-    holidays: Holidays = None,
     total: Annotated[bool, Option("--total", help="Add the network's total, and sums over the horizon.")] = False,
     group: Annotated[str | None, Option(metavar="COLUMN", help="Add totals by a column, such as bureau.")] = None,
     service_level: Annotated[float | None, Option(metavar="SHARE", help="Wagons that cover demand this often.")] = None,
     known: Known = None,
     series: Series,
-    tuning: Tuning,
+    fitting: Fitting,
     reading: Reading,
     cluster: Cluster = None,
 ) -> None:
@@ -57,10 +54,11 @@ def forecast(
     """
     from railcast import loadings
 
-    options = series.keywords | tuning.keywords | {"total": total, "group": group, "service_level": service_level}
-    show_table(
-        loadings.forecast(reading(file), horizon, model=model, holidays=holidays, known=known or (), **options), out
+    options = series.keywords | fitting.keywords
+    made = loadings.forecast(
+        reading(file), horizon, total=total, group=group, service_level=service_level, known=known or (), **options
     )
+    show_table(made, out)
 
 
 @command(app.loadings)
@@ -69,21 +67,17 @@ def backtest(
     *,
     horizon: Horizon = None,
     reporting: Reporting,
-    models: ModelNames = None,
     origins: Annotated[int | None, Option(metavar="N", help="How many windows to test on. Default: 6.")] = None,
-    test_from: TestFrom = None,
-    holidays: Holidays = None,
     known: Known = None,
     series: Series,
-    tuning: Tuning,
+    testing: Backtesting,
     reading: Reading,
-    cluster: Cluster = None,
 ) -> None:
     """Score every model from rolling origins, overall and station by station."""
     from railcast import loadings
 
-    options = series.keywords | tuning.keywords | {"origins": origins, "test_from": test_from, "known": known or ()}
-    show_report(loadings.backtest(reading(file), horizon, models=models, holidays=holidays, **options), reporting)
+    options = series.keywords | testing.keywords
+    show_report(loadings.backtest(reading(file), horizon, origins=origins, known=known or (), **options), reporting)
 
 
 @command(app.loadings)
@@ -91,17 +85,12 @@ def study(
     file: File,
     *,
     reporting: Reporting,
-    station: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Repeatable. Default: 12, spread by size.")
-    ] = None,
-    test_from: TestFrom = None,
+    station: Annotated[list[str] | None, Option(metavar="NAME", help="Repeatable. Default: 12, by size.")] = None,
     series: Series,
-    tuning: Tuning,
+    studying: Studying,
     reading: Reading,
-    cluster: Cluster = None,
 ) -> None:
     """Run the paper's experiments: denoising, C-C, the swarm, and SVR against GM(1,1)."""
     from railcast import loadings
 
-    options = series.keywords | tuning.keywords
-    show_report(loadings.study(reading(file), stations=station, test_from=test_from, **options), reporting)
+    show_report(loadings.study(reading(file), stations=station, **series.keywords, **studying.keywords), reporting)

@@ -7,7 +7,7 @@ import polars as pl
 
 from railcast.evaluation import score
 from railcast.language import Text
-from railcast.loadings.models.baselines import BASELINES
+from railcast.loadings.models import BASELINES
 from railcast.loadings.panel import Panel
 from railcast.loadings.reading import UNITS, History
 from railcast.methods.smoothing import mean
@@ -31,8 +31,8 @@ def backtest_report(history: History, forecasts: pl.DataFrame, sampled: list[str
     stations = _station_scores(panel, forecasts, lead)
     tables = {
         "scores": scores,
-        "stations": _named(panel, stations),
-        "steps": score(common, ["periods_ahead"], SCORES, naive),
+        "by_station": _named(panel, stations),
+        "by_periods_ahead": score(common, ["periods_ahead"], SCORES, naive),
         "forecasts": _named(panel, forecasts),
     }
     findings, figures = comparison.verdict(scores, naive, PER_PERIOD[panel.every])
@@ -42,7 +42,7 @@ def backtest_report(history: History, forecasts: pl.DataFrame, sampled: list[str
         findings.append(_spread_finding(own))
     sections = [
         comparison.overall(scores),
-        Section(Text("Further ahead"), charts=comparison.breakdown(tables["steps"], "periods_ahead")),
+        Section(Text("Further ahead"), charts=comparison.breakdown(tables["by_periods_ahead"], "periods_ahead")),
         _station_section(panel, own, forecasts.filter(model=lead)),
     ]
     if sampled:
@@ -69,7 +69,7 @@ def backtest_report(history: History, forecasts: pl.DataFrame, sampled: list[str
         last=forecasts["date"].max(),
     )
     return Report(
-        Text("Station loadings: backtest"), findings, sections, tables, subtitle, figures, settings, history.simulated
+        Text("Station loadings backtest"), findings, sections, tables, subtitle, figures, settings, history.simulated
     )
 
 
@@ -118,7 +118,7 @@ def _station_section(panel: Panel, own: pl.DataFrame, forecasts: pl.DataFrame) -
         count=worst.height,
         model=own["model"][0],
     )
-    view = View("stations", columns=[*panel.keys.columns, "model", *SHOWN, "mase"], rows=60)
+    view = View("by_station", columns=[*panel.keys.columns, "model", *SHOWN, "mase"], rows=60)
     return Section(Text("Station by station"), [text], drawn, [view])
 
 

@@ -13,13 +13,12 @@ from railcast.errors import InputError
 from railcast.evaluation import first_test_day
 from railcast.language import Text
 from railcast.loadings.backtest_page import backtest_report
-from railcast.loadings.models import MODELS
-from railcast.loadings.models.baselines import BASELINES
+from railcast.loadings.models import BASELINES, MODELS, SLOW
 from railcast.loadings.models.one_by_one import FEWEST_FOR_PROCESSES
 from railcast.loadings.panel import Panel
 from railcast.loadings.reading import read_history
 from railcast.report import Report
-from railcast.settings import Overrides, choose, configure, share_out
+from railcast.settings import Overrides, lineup, recorded
 from railcast.tables import Source
 from railcast.tables.series import Layout
 
@@ -62,13 +61,12 @@ def backtest(
 
     - `scores`: a row per model, with `wape`, the paper's `me`, `mae`, `mape`, `mse` and `rmse`, `weighted_pinball`,
       `coverage_80` and `gain` over the best baseline. `mape` leaves out outcomes of zero, counted in `mape_left_out`.
-    - `stations`: the same per series and model, worst first, with `mase`, which is null for a flat history.
-    - `steps`: the same per period ahead. `sample_scores`: every model on the series that a slow one ran on.
+    - `by_station`: the same per series and model, worst first, with `mase`, which is null for a flat history.
+    - `by_periods_ahead`: the same per step.
+    - `sample_scores`: every model on the series that a slow one ran on.
     - `forecasts`: a row per model, series, `first_forecast` (its origin) and `date`, with `actual` and quantiles.
     """
-    asked = [models] if isinstance(models, str) else list(models or MODELS)
-    defaults = {name: choose(MODELS, name).settings for name in [*asked, *BASELINES]}
-    chosen = {name: configure(defaults[name], own) for name, own in share_out(defaults, settings).items()}
+    chosen = lineup(MODELS, models, BASELINES, settings)
     layout = Layout(keys, known, None, summed, day_starts, missing_zero)
     history = read_history(source, horizon, holidays, layout)
     panel, starts = history.panel, rolling_origins(history.panel, origins, test_from)
@@ -81,7 +79,7 @@ def backtest(
             own,
             seed,
             panel.before(origin, panel.horizon),
-            sample if MODELS[name].slow and not models else everyone,
+            sample if name in SLOW and not models else everyone,
         )
         for name, own in chosen.items()
         for origin in starts
@@ -92,7 +90,7 @@ def backtest(
         raise InputError("No series has records both before and after the test's origins.")
     sampled = list(dict.fromkeys(fold.model for fold in folds if len(fold.series) < len(everyone)))
     used = {"horizon": panel.horizon, "origins": len(starts), "holidays": panel.country, "seed": seed, **asdict(layout)}
-    used |= {name: asdict(own) for name, own in chosen.items() if asdict(own)}
+    used |= recorded(chosen)
     return backtest_report(history, forecasts, sampled, {name: value for name, value in used.items() if value != ()})
 
 
@@ -129,7 +127,7 @@ def spread_by_size(panel: Panel, origin: int, count: int) -> np.ndarray:
 
 def _run_all(folds: list[_Fold]) -> list[tuple[np.ndarray, np.ndarray]]:
     """Folds are divided among the workers, except those of a slow model on many stations, which divide by station."""
-    slow = [len(fold.series) * MODELS[fold.model].slow for fold in folds]
+    slow = [len(fold.series) * (fold.model in SLOW) for fold in folds]
     whole = [fold for fold, fits in zip(folds, slow, strict=True) if fits < FEWEST_FOR_PROCESSES]
     made = iter(parallel.map(_run, whole, Text("Backtest"), processes=sum(slow) >= FEWEST_FOR_PROCESSES))
     return [next(made) if fits < FEWEST_FOR_PROCESSES else _run(fold) for fold, fits in zip(folds, slow, strict=True)]
@@ -139,7 +137,7 @@ def _run(fold: _Fold) -> tuple[np.ndarray, np.ndarray]:
     series = fold.series[fold.past.open[fold.series]]
     if not len(series):
         return series, np.empty((0, fold.past.horizon, 3))
-    return series, MODELS[fold.model].run(fold.past.of(series), fold.settings, fold.seed).quantiles
+    return series, MODELS[fold.model].fit(fold.past.of(series), fold.settings, fold.seed).quantiles
 
 
 def _beside_actual(panel: Panel, fold: _Fold, series: np.ndarray, quantiles: np.ndarray) -> pl.DataFrame:

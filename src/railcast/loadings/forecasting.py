@@ -9,11 +9,12 @@ import polars as pl
 from railcast.errors import InputError
 from railcast.language import notify
 from railcast.loadings.models import MODELS
-from railcast.loadings.outlook import Outlook, tail_stretch
+from railcast.loadings.outlook import Outlook
 from railcast.loadings.panel import Panel
 from railcast.loadings.reading import read_history
+from railcast.loadings.service_level import wagons_needed
 from railcast.loadings.totals import totals
-from railcast.methods.quantiles import LEVELS, at_level
+from railcast.methods.quantiles import LEVELS
 from railcast.settings import Overrides, choose, configure
 from railcast.tables import Source, labelled
 from railcast.tables.series import Layout
@@ -22,7 +23,6 @@ QUANTILES = ["loadings_p10", "loadings_p50", "loadings_p90"]
 FALLBACK = "recent-mean"
 NAMES_SHOWN = 5
 DECIMALS = 5
-MOST_WAGONS = 2.0**62
 
 
 def forecast(
@@ -57,8 +57,8 @@ def forecast(
     - `scope`: `station`, `group` or `network`. A total's `station` and `keys` are null.
     - `span`: `period`, or `horizon` for a sum over all periods, whose `date` is null.
     """
-    forecaster = choose(MODELS, model)
-    chosen = configure(forecaster.settings, settings)
+    recipe = choose(MODELS, model)
+    chosen = configure(recipe.settings, settings)
     if service_level is not None and not 0 < service_level < 1:
         raise InputError(
             "The service level is a share between 0 and 1, such as 0.95, not {value}.", value=service_level
@@ -70,7 +70,7 @@ def forecast(
         notify("Only the default model uses holidays and columns known ahead.")
     running = np.flatnonzero(history.panel.open)
     panel, labels = history.panel.of(running), history.labels[running]
-    outlook = forecaster.run(panel, chosen, seed)
+    outlook = recipe.fit(panel, chosen, seed)
     if outlook.replaced_by:
         notify("On this history {baseline} did better than the model, so it is used.", baseline=outlook.replaced_by)
 
@@ -82,21 +82,14 @@ def forecast(
         sums = _totals(panel, outlook, labels, scopes | ({"network": []} if total else {}))
         rows = pl.concat([own, *sums], how="diagonal")
     if service_level is not None:
-        needed = _wagons_needed(rows, service_level, tail_stretch(panel, outlook, service_level))
-        rows.insert_column(rows.columns.index("basis"), needed)
+        needed = wagons_needed(panel, outlook, rows.select(QUANTILES).to_numpy(), service_level)
+        rows.insert_column(rows.columns.index("basis"), pl.Series("wagons_needed", needed))
     return labelled(rows, history.simulated)
 
 
 def _rows(labels: pl.DataFrame, dates: pl.Series, quantiles: np.ndarray) -> pl.DataFrame:
     rows = labels.join(dates.to_frame("date"), how="cross", maintain_order="left_right")
     return rows.hstack(pl.DataFrame(quantiles.reshape(-1, len(LEVELS)).round(DECIMALS), QUANTILES, orient="row"))
-
-
-def _wagons_needed(rows: pl.DataFrame, level: float, stretch: float) -> pl.Series:
-    quantiles = rows.select(QUANTILES).to_numpy()
-    needed = quantiles[:, 1] + stretch * (at_level(quantiles, LEVELS, level) - quantiles[:, 1])
-    # A hundredth of a wagon is the model's rounding, not demand.
-    return pl.Series("wagons_needed", np.ceil(needed - 0.01).clip(0, MOST_WAGONS).astype(np.int64))
 
 
 def _totals(panel: Panel, outlook: Outlook, labels: pl.DataFrame, scopes: dict[str, list[str]]) -> list[pl.DataFrame]:

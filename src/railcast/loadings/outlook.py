@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from railcast.loadings.panel import Panel
-from railcast.methods.quantiles import LEVELS, Calibration, at_level, conformal
+from railcast.methods.quantiles import Calibration
 from railcast.methods.smoothing import filled, mean, ratio
 
 TRIAL_SHARE = 0.25
@@ -19,7 +19,6 @@ FEWEST_CALIBRATION_CASES = 30
 # The 90th percentile of a normal error, over its mean absolute value.
 WIDTH_PER_ERROR = 1.6
 STEP_GROUPS = 4
-MOST_TAIL_STRETCH = 3.0
 
 
 @dataclass(frozen=True)
@@ -85,16 +84,6 @@ def calibrated(panel: Panel, outlook: Outlook, groups: np.ndarray, trust: float 
             trials=_stretched(fitted, trials, groups[:, None]),
         )
     return replace(outlook, quantiles=np.maximum(outlook.quantiles, 0), trials=np.maximum(outlook.trials, 0))
-
-
-def tail_stretch(panel: Panel, outlook: Outlook, level: float) -> float:
-    """How much further from the median a high quantile must lie to hold on the trials: real errors have long tails."""
-    actual, trials = panel.after(outlook.origins).ravel(), outlook.trials.reshape(-1, len(LEVELS))
-    reached = ratio(actual - trials[:, 1], at_level(trials, LEVELS, level) - trials[:, 1])
-    reached = reached[~np.isnan(reached)]
-    if level <= LEVELS[-1] or len(reached) * (1 - level) < FEWEST_TRIALS:
-        return 1.0
-    return float(np.clip(conformal(reached, level), 1, MOST_TAIL_STRETCH))
 
 
 def _stretched(calibration: Calibration, quantiles: np.ndarray, groups: np.ndarray) -> np.ndarray:

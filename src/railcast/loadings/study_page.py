@@ -21,7 +21,7 @@ def study_report(history: History, tables: dict[str, pl.DataFrame], settings: di
     by_station = score(tables["forecasts"], ["station"], SCORES)
     honest = by_station.filter(model="pso-svr").select("station", "wape")
     choices = tables["choices"].join(honest, on="station", maintain_order="left")
-    tables = {"scores": scores, "station_scores": by_station} | tables | {"choices": choices}
+    tables = {"scores": scores, "by_station": by_station} | tables | {"choices": choices}
     error = dict(scores.select("model", "mae").iter_rows())
     flattery = 1 - error["pso-svr-leaking"] / error["pso-svr"] if error["pso-svr"] else 0.0
     findings = [
@@ -58,7 +58,7 @@ def study_report(history: History, tables: dict[str, pl.DataFrame], settings: di
             [View("choices")],
         ),
         *(_station(row, tables) for row in choices.head(MOST_STATIONS_DRAWN).iter_rows(named=True)),
-        Section(Text("Station by station"), views=[View("station_scores", rows=60)]),
+        Section(Text("Station by station"), views=[View("by_station", rows=60)]),
     ]
     subtitle = Text(
         "{file}: {series:,} series, tested from {first}",

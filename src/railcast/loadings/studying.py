@@ -1,10 +1,8 @@
 """The paper's own experiments, on chosen stations."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from datetime import date, time
 from functools import partial
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -21,7 +19,7 @@ from railcast.loadings.panel import Panel
 from railcast.loadings.reading import read_history
 from railcast.loadings.study_page import study_report
 from railcast.report import Report
-from railcast.settings import Overrides, configure, share_out
+from railcast.settings import Overrides, configure_each, recorded
 from railcast.tables import Source
 from railcast.tables.series import Layout
 
@@ -47,12 +45,11 @@ def study(
     It is tested from `test_from`, or on the last 30 periods or last fifth if that is less. The report's tables:
 
     - `scores`: a row per model over all stations. `pso-svr-leaking` follows the paper's protocol, and
-      `pso-svr-leaking-raw` scores those same forecasts against the raw counts. `station_scores`: the same per station.
+      `pso-svr-leaking-raw` scores those same forecasts against the raw counts. `by_station`: the same per station.
     - `choices`: each station's τ, m and τw, the swarm's C, γ and ε, and the `wape` that came of them.
     - `denoised`, `cc_curves`, `swarm` and `forecasts`: what the charts draw.
     """
-    defaults: dict[str, Any] = {"pso-svr": pso_svr.Settings(), "grey": grey.Settings()}
-    chosen = {name: configure(defaults[name], own) for name, own in share_out(defaults, settings).items()}
+    chosen = configure_each({"pso-svr": pso_svr.Settings(), "grey": grey.Settings()}, settings)
     history = read_history(source, 1, None, Layout(keys, (), None, summed, day_starts, missing_zero))
     panel = history.panel
     origin = panel.periods - max(1, min(USUAL_TEST_PERIODS, round(TEST_SHARE * panel.periods)))
@@ -73,7 +70,7 @@ def study(
         short = panel.names.gather(series).filter([not result for result in results])
         notify("Too few records to study: {names}.", names=short.to_list())
     tables = {name: pl.concat(result[name] for result in done) for name in done[0]}
-    used = {"test_from": panel.dates[origin], "seed": seed} | {name: asdict(own) for name, own in chosen.items()}
+    used = {"test_from": panel.dates[origin], "seed": seed} | recorded(chosen)
     return study_report(history, tables, used)
 
 

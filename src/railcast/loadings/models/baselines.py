@@ -55,4 +55,4 @@ def with_fallback(panel: Panel, origins: np.ndarray, points: np.ndarray) -> Outl
     return around(panel, origins, filled(points, stand_in), np.isnan(points[:, -1]))
 
 
-BASELINES = {"naive": Baseline(naive), "seasonal-naive": Baseline(seasonal_naive), "recent-mean": Baseline(recent_mean)}
+RULES = {"naive": Baseline(naive), "seasonal-naive": Baseline(seasonal_naive), "recent-mean": Baseline(recent_mean)}

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from railcast import parallel
-from railcast.loadings.models.baselines import BASELINES, recent_mean, with_fallback
+from railcast.loadings.models.baselines import RULES, recent_mean, with_fallback
 from railcast.loadings.models.default.events import events
 from railcast.loadings.models.default.inputs import Inputs
 from railcast.loadings.models.default.known_ahead import are_flags, flag_factor
@@ -136,7 +136,7 @@ def _unless_beaten(panel: Panel, made: Outlook) -> Outlook:
     own = np.abs(actual - made.trials[..., 1])
     independent = max(1.0, (panel.periods - made.origins[0]) / panel.horizon)
     leads = {}
-    for name, baseline in BASELINES.items():
+    for name, baseline in RULES.items():
         lead = filled(
             mean((own - np.abs(actual - filled(baseline.points(panel, made.origins), stand_in))), axis=2)
         ).sum(0)
@@ -145,4 +145,4 @@ def _unless_beaten(panel: Panel, made: Outlook) -> Outlook:
     if not leads:
         return made
     best = max(leads, key=leads.__getitem__)
-    return replace(BASELINES[best].outlook(panel), replaced_by=best)
+    return replace(RULES[best].outlook(panel), replaced_by=best)
