@@ -13,6 +13,7 @@ from railcast.storable import storable
 
 SOMETIMES_MEASURED = 0.05
 USUAL_HOLD_MIN = 15.0
+NO_LIMIT_MIN = 1e6
 
 
 def modelled(outlook: Outlook) -> np.ndarray:
@@ -49,8 +50,9 @@ class Forecaster:
         # The median of a time that is recorded in steps is one of those steps.
         middle = self._on_clock(outlook, delay[:, P50], np.rint)[:, None]
         delay = np.hstack([np.minimum(delay[:, :P50], middle), middle, np.maximum(delay[:, P50 + 1 :], middle)])
-        now = np.where(answered, self._on_clock(outlook, outlook.overdue, np.ceil), -np.inf)
-        delay = np.maximum(delay, now[:, None])
+        delay = np.maximum(delay, self._on_clock(outlook, outlook.overdue, np.ceil)[:, None])
+        # An overdue point may have been passed unreported, so where its time clashes with a later one, that one stands.
+        delay = in_order(outlook, np.where(answered[:, None], delay, NO_LIMIT_MIN), bring_forward=True)
         delay[~answered] = self._between(outlook, delay, answered)
         last_report = pick(outlook.events.actual, outlook.questions.last, 0)[outlook.question]
         return in_order(outlook, np.maximum(delay, (last_report - outlook.events.planned[outlook.event])[:, None] / 60))
@@ -79,10 +81,11 @@ class Forecaster:
         return np.where(waits[:, None], np.maximum(filled, 0), filled)
 
 
-def in_order(outlook: Outlook, delay: np.ndarray) -> np.ndarray:
-    """No level's time goes backwards along a run."""
+def in_order(outlook: Outlook, delay: np.ndarray, bring_forward: bool = False) -> np.ndarray:
+    """No level's time goes backwards along a run: later events are put back, or earlier ones brought forward."""
     planned = outlook.events.planned[outlook.event]
-    planned = (planned - planned[outlook.rows.first][outlook.question])[:, None] * 100 + outlook.question[
-        :, None
-    ] * APART
-    return (np.maximum.accumulate(planned + np.rint(delay * 6000).astype(np.int64), axis=0) - planned) / 6000
+    # In hundredths of a second, which are exact, with each question lifted clear of the one before.
+    planned = ((planned - planned[outlook.rows.first][outlook.question]) * 100 + outlook.question * APART)[:, None]
+    times = planned + np.rint(delay * 6000).astype(np.int64)
+    times = np.minimum.accumulate(times[::-1])[::-1] if bring_forward else np.maximum.accumulate(times)
+    return (times - planned) / 6000

@@ -18,6 +18,7 @@ SINGLE = np.float32
 OUTPUT_BEND, INPUT_BEND = 1.0, 2.0
 OUTPUT_LIMIT, INPUT_LIMIT = 8.0, 8.0
 MIX_RATE = 0.3
+MEDIAN_WEIGHT = 5
 # A rare large anchor would otherwise swamp a step.
 ANCHOR_PULL_LIMIT = 10.0
 BATCH_ROWS = 512
@@ -46,11 +47,11 @@ class Squashing:
 
     @classmethod
     def fit(cls, x: np.ndarray) -> Self:
-        bent = np.ma.masked_invalid(np.arcsinh(x[:: len(x) // 20_000 + 1] / INPUT_BEND))
+        bent = np.ma.masked_invalid(_bent(x[:: len(x) // 20_000 + 1]))
         return cls(bent.mean(axis=0).filled(0).astype(SINGLE), bent.std(axis=0).filled(0).astype(SINGLE) + SINGLE(0.03))
 
     def apply(self, x: np.ndarray) -> np.ndarray:
-        z = np.arcsinh(x / SINGLE(INPUT_BEND))
+        z = _bent(x)
         z -= self.centre
         z /= self.spread
         z[z != z] = 0
@@ -75,7 +76,7 @@ class QuantileNetwork:
         training: Training,
         seed: int,
     ) -> Self:
-        """Fit on these `rows` of the squashed inputs `z`. `levels` include 0.5, which counts double."""
+        """Fit on these `rows` of the squashed inputs `z`. `levels` include 0.5, which counts most."""
         rng, level = np.random.default_rng(seed), np.array(levels, dtype=SINGLE)
         sizes = [z.shape[1], *training.layers, len(levels) + anchors.shape[1]]
         adam = _Adam([shape for a, b in pairwise(sizes) for shape in ((a, b), (b,))])
@@ -117,6 +118,12 @@ class QuantileNetwork:
                 slope *= layers[depth] > 0
 
 
+def _bent(x: np.ndarray) -> np.ndarray:
+    """The inverse sinh, spelled out because NumPy's own is several times slower."""
+    size = np.abs(x) / SINGLE(INPUT_BEND)
+    return np.copysign(np.log(size + np.sqrt(size * size + 1)), x)
+
+
 def _quantiles(output: np.ndarray, anchors: np.ndarray) -> np.ndarray:
     free, mix = np.split(output, [output.shape[1] - anchors.shape[1]], axis=1)
     mixed = MIX_RATE * np.einsum("ij,ij->i", mix, anchors)
@@ -126,7 +133,7 @@ def _quantiles(output: np.ndarray, anchors: np.ndarray) -> np.ndarray:
 def _output_slope(output: np.ndarray, anchors: np.ndarray, y: np.ndarray, level: np.ndarray) -> np.ndarray:
     """The slope of the pinball loss, in which cases far out count by the square root of their scale."""
     scale = np.sqrt(np.cosh(output[:, : len(level)].clip(-OUTPUT_LIMIT, OUTPUT_LIMIT)))
-    pull = ((_quantiles(output, anchors) > y[:, None]) - level) * (level == 0.5).choose(SINGLE([1, 2]))
+    pull = ((_quantiles(output, anchors) > y[:, None]) - level) * (level == 0.5).choose(SINGLE([1, MEDIAN_WEIGHT]))
     mix_pull = np.einsum("ij->i", pull / scale)[:, None] * (MIX_RATE / OUTPUT_BEND)
     return np.hstack([pull * scale, mix_pull * anchors.clip(-ANCHOR_PULL_LIMIT, ANCHOR_PULL_LIMIT)])
 

@@ -16,8 +16,10 @@ from railcast.methods.quantile_network import BATCH_ROWS, QuantileNetwork, Squas
 from railcast.settings import setting
 from railcast.storable import storable
 
-ANCHORS = ["last_delay", "carried_more", "own_usual", "own_change", "rolled_running", "leader_push"]
+ANCHORS = ["last_delay", "carried_more", "own_usual", "own_change", "rolled_running", "lost_recently", "leader_push"]
 FEWEST_STEPS = 100
+# Networks on few cases differ more and cost little, so several times as many are averaged.
+FEW_CASES, MORE_NETWORKS = 100_000, 3
 # Rows go through a network this many at a time, which keeps its layers in the processor's cache.
 PASS_ROWS = 2_048
 
@@ -26,9 +28,9 @@ PASS_ROWS = 2_048
 class NetworkSettings:
     """`passes` is how often each network sees each case. Every second network is fitted without the latest days."""
 
-    cases: int = setting(600_000, 100, 5_000_000)
+    cases: int = setting(1_000_000, 100, 5_000_000)
     networks: int = setting(2, 2, 32)
-    passes: float = setting(2.0, 0.01, 100)
+    passes: float = setting(1.8, 0.01, 100)
     layers: tuple[int, ...] = setting((128, 64), 1, 1_024)
     learning_rate: float = setting(0.003, 1e-5, 0.03)
     weight_decay: float = setting(0.7, 0, 10)
@@ -79,7 +81,8 @@ class Networks(Method):
             rows = np.arange(len(z)) if number % 2 else np.flatnonzero(~lesson.held_back)
             return QuantileNetwork.fit(z, anchors, change, rows, LEVELS, training, seed * 100 + number)
 
-        networks = parallel.map(train, range(settings.networks), Text("Training"), local=True)
+        count = settings.networks * (MORE_NETWORKS if len(z) < FEW_CASES < settings.cases else 1)
+        networks = parallel.map(train, range(count), Text("Training"), local=True)
         fitted = replace(self, squashing=squashing, networks=networks)
         return replace(fitted, networks=networks[::2]), fitted
 
