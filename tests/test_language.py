@@ -1,5 +1,6 @@
 import ast
 import pickle
+import tomllib
 from pathlib import Path
 from string import Formatter
 
@@ -48,3 +49,12 @@ def test_an_error_from_a_cluster_worker_can_still_be_said_in_chinese():
     error = pickle.loads(pickle.dumps(InputError("No file found at {path}.", path="{a}.csv")))
     assert str(error) == "No file found at {a}.csv."
     assert say(error.text, "zh") == "找不到文件：{a}.csv。"
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_no_two_catalogues_disagree(lang):
+    merged = catalogue(lang)
+    for file in (SOURCE / "locale" / lang).iterdir():
+        own = tomllib.loads(file.read_text(encoding="utf-8"))
+        for part in ("text", "columns"):
+            assert {key: said for key, said in own.get(part, {}).items() if merged[part][key] != said} == {}

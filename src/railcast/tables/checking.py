@@ -1,7 +1,6 @@
 """Which table a file is, what it covers and what is wrong with it."""
 
 from dataclasses import dataclass
-from importlib import import_module
 
 import polars as pl
 
@@ -9,23 +8,19 @@ from railcast.errors import InputError
 from railcast.files import TABLE_SUFFIXES
 from railcast.language import Text
 from railcast.tables.blocks import FEED_SUFFIXES
+from railcast.tables.choices import CHOICES, OFFERS
+from railcast.tables.connections import CONNECTIONS
 from railcast.tables.headers import NotThisTable
+from railcast.tables.network import SECTIONS, STATIONS
 from railcast.tables.reader import Table, read
-from railcast.tables.runs import EVENTS, RUN, starts_run
-from railcast.tables.schema import Schema
+from railcast.tables.runs import EVENTS, RUN, RUNS, starts_run
+from railcast.tables.series import SERIES
 from railcast.tables.source import Source, as_input
+from railcast.tables.train_days import ANY_DAYS
+from railcast.tables.trips import TRIPS
 
-# Tried in this order: the tables with the most telling columns come first.
-PLACES = {
-    "trips": "trips.TRIPS",
-    "train days": "train_days.TRAIN_DAYS",
-    "choices": "choices.CHOICES",
-    "connections": "connections.CONNECTIONS",
-    "runs": "runs.RUNS",
-    "series": "series.SERIES",
-    "sections": "network.SECTIONS",
-    "stations": "network.STATIONS",
-}
+# Tried in this order. Connections have all the columns that running records need, so they come before those.
+TABLES = {schema.name: schema for schema in (CONNECTIONS, RUNS, TRIPS, ANY_DAYS, OFFERS, SERIES, SECTIONS, STATIONS)}
 NEARLY = 0.75
 COUNTED = ("train", "station", "trip", "origin", "destination", "case", "person", "option")
 
@@ -46,6 +41,8 @@ class Check:
 def check(source: Source, table: str | None = None) -> Check:
     """Read `source` as whichever table it is, or as the one named, and describe it."""
     found = _read_as_any(source, table)
+    if found.schema is OFFERS and "chosen" in found.frame.columns:
+        found = read(source, CHOICES, quiet=True)
     frame = found.frame
     facts = [Text("This is a {table} table.", table=found.schema.name), found.account.summary(), *_coverage(found)]
     problems = found.account.problems()
@@ -55,23 +52,18 @@ def check(source: Source, table: str | None = None) -> Check:
     return Check(found, facts, problems, _columns(found))
 
 
-def _schema(name: str) -> Schema:
-    if name not in PLACES:
-        raise InputError("There is no table '{name}'. Choose from: {known}.", name=name, known=list(PLACES))
-    module, constant = PLACES[name].split(".")
-    return getattr(import_module(f"railcast.tables.{module}"), constant)
-
-
 def _read_as_any(source: Source, table: str | None) -> Table:
+    if table and table not in TABLES:
+        raise InputError("There is no table '{name}'. Choose from: {known}.", name=table, known=list(TABLES))
     if table or _is_feed(source):
-        return read(source, _schema(table or "runs"), quiet=True)
+        return read(source, TABLES[table or "runs"], quiet=True)
     misses: list[NotThisTable] = []
-    for name in PLACES:
+    for name, schema in TABLES.items():
         # Any dates with numbers pass for a series, which must not hide that another table lacks one column.
         if name == "series" and max(miss.likeness for miss in misses) >= NEARLY:
             break
         try:
-            return read(source, _schema(name), quiet=True)
+            return read(source, schema, quiet=True)
         except NotThisTable as miss:
             misses.append(miss)
     raise max(misses, key=lambda miss: miss.likeness)
