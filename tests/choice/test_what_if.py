@@ -82,6 +82,7 @@ def test_it_says_when_it_extrapolates_or_strands_travellers(default_model, choic
         ({"changes": "Brich:fare=-5"}, "no option 'Brich'"),
         ({"changes": "Birch:fair=-5"}, "'fair' is not an input"),
         ({"changes": "Birch:fare=nan"}, "cannot be changed by"),
+        ({"changes": "seat=frist"}, "knows no seat"),
         ({"add": {"Birch": "Cedar"}}, "already an option"),
         ({"remove": ["Birch", "Cedar", "Dunmore"]}, "No option is left"),
     ],

@@ -14,6 +14,8 @@ from railcast.settings import Overrides, lineup, recorded
 from railcast.tables import Source
 
 BINS = 10
+# A bin with fewer is too noisy to draw.
+FEWEST_OFFERS = 20
 
 
 def backtest(
@@ -35,10 +37,11 @@ def backtest(
     compared = compare(cases, person_splits(cases, test_from, seed), chosen, seed)
     scores, by_option, calibration = compared.scores(), compared.by_option(), _calibration(compared.forecasts)
     findings, figures = verdict(scores)
+    steady = calibration.filter(pl.col("offers") >= FEWEST_OFFERS)
     honesty = Section(
         Text("Do the probabilities hold?"),
         [Text("Options given a probability of 30% should be chosen 30% of the time, and so on along the diagonal.")],
-        [charts.lines(calibration, "probability", "actual_share", Text("Share chosen at each probability"), "model")],
+        [charts.lines(steady, "probability", "actual_share", Text("Share chosen at each probability"), "model")],
     )
     return Report(
         Text("Choice backtest"),

@@ -10,25 +10,25 @@ from railcast.choice.routing.itineraries import itineraries
 from railcast.choice.what_if import whatif
 from railcast.report import Demo
 from railcast.simulation import choice as simulated
-from railcast.tables import labelled, write
+from railcast.tables import Source, labelled, write
 
 CHANGES = ("Dunmore:fare=-15%", "Dunmore:transfer_min=-15")
 
 
 def demo(folder: str | Path = "railcast-demo") -> Demo:
     """Leaves choices, bookings, three timetable files and a model in `folder`."""
-    folder, choices, timetables = Path(folder), simulated.choices(), simulated.timetables()
-    tables = {"choices": choices, "bookings": bookings(timetables)} | timetables
-    files = [folder / f"{name}.csv" for name in tables]
-    for table, path in zip(tables.values(), files, strict=True):
-        write(table, path)
-    model = fit(files[0])
+    folder, timetables = Path(folder), simulated.timetables()
+    files = {name: folder / f"{name}.csv" for name in ("choices", "bookings", *timetables)}
+    for name, table in (timetables | {"choices": simulated.choices()}).items():
+        write(table, files[name])
+    write(bookings({name: files[name] for name in timetables}), files["bookings"])
+    model = fit(files["choices"])
     model.save(folder / "choice.model")
-    report = whatif(model, files[0], CHANGES)
-    return Demo(report["shares"][:, :6], report, [*files, folder / "choice.model"])
+    report = whatif(model, files["choices"], CHANGES)
+    return Demo(report["shares"][:, :6], report, [*files.values(), folder / "choice.model"])
 
 
-def bookings(timetables: dict[str, pl.DataFrame], count: int = 768, seed: int = 0) -> pl.DataFrame:
+def bookings(timetables: dict[str, Source], count: int = 768, seed: int = 0) -> pl.DataFrame:
     """What a ticket seller would keep of simulated choices among these timetables: the booked trip alone."""
     random = np.random.default_rng(seed)
     wishes = simulated.wishes(count, random)

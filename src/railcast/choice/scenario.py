@@ -63,6 +63,14 @@ def apply(
     parsed = [Change.parse(text, list(dict.fromkeys(changeable + parts))) for text in changes]
     notes = []
     for change in parsed:
+        known = [term.category for term in inputs.terms if term.input == change.column and term.category is not None]
+        if inputs.kinds.get(change.column) == "text" and change.value not in known:
+            raise InputError(
+                "The model knows no {column} '{value}'. Choose from: {known}.",
+                column=change.column,
+                value=change.value,
+                known=known,
+            )
         old = pl.col(change.column)
         new = change.new_value(frame, 0 if change.column in inputs.fares + inputs.times + parts else None)
         new = pl.when(_rows_of(frame, change.option)).then(new).otherwise(old)

@@ -48,6 +48,8 @@ def whatif(
         raise InputError("Say what changes, with --change, --add, --remove or --after.")
     table = model.read(source)
     now = on_offer(table.frame)
+    if now.is_empty():
+        raise InputError("No option is left to choose.")
     start = now if after is None else on_offer(model.read(after).frame)
     if not start["case"].is_in(now["case"].implode()).all():
         raise InputError("The table given with --after has cases that the first table lacks. Give the same travellers.")

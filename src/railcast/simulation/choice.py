@@ -92,26 +92,26 @@ def wishes(count: int, random: np.random.Generator) -> pl.DataFrame:
     return travellers(count, random).with_columns(departure=pl.Series(departures))
 
 
-def timetables(seed: int = 0, services: int = 8) -> dict[str, pl.DataFrame]:
+def timetables(seed: int = 0, services: int = 12) -> dict[str, pl.DataFrame]:
     """The tables `rail`, `flights` and `transfers`, with so many daily trains and flights through each hub."""
     random = np.random.default_rng(seed)
     calls: list[tuple] = []
     flights: list[tuple] = []
     for number, hub in enumerate(HUBS.iter_rows(named=True), 1):
-        name, riding_min = hub["option"], hub["riding"] - 130
+        name, usual_min = hub["option"], hub["riding"] - 130
         for index, leaves in enumerate(np.linspace(6 * 60, 20 * 60, services) + random.integers(0, 40, services)):
-            train = f"G{number}{index + 1:02}"
+            train, riding_min = f"G{number}{index + 1:02}", usual_min + random.integers(-15, 40)
             calls.append((train, 1, "Alder Central", None, _clock(leaves), 0))
-            calls.append((train, 2, f"{name} Central", _clock(leaves + riding_min), None, riding_min + 20))
+            calls.append((train, 2, f"{name} Central", _clock(leaves + riding_min), None, usual_min + 20))
         for index, leaves in enumerate(np.linspace(8 * 60, 22 * 60, services) + 5 * random.integers(0, 12, services)):
-            fare = round((hub["fare"] - riding_min - 20) * random.lognormal(0, 0.25), -1)
+            fare = round((hub["fare"] - usual_min - 20) * random.lognormal(0, 0.25), -1)
             flights.append(
                 (
                     f"QA{number}{index + 1:02}",
                     f"{name} Airport",
                     "Quay Airport",
                     _clock(leaves),
-                    _clock(leaves + 130),
+                    _clock(leaves + 5 * random.integers(22, 31)),
                     fare,
                 )
             )

@@ -53,7 +53,7 @@ def linear_columns(inputs: Inputs, values: np.ndarray, membership: np.ndarray) -
 
 def flexible_columns(inputs: Inputs, cases: Cases, values: np.ndarray, membership: np.ndarray) -> Columns:
     """For the network and the trees: each term, how it stands against the lowest rival, and each rival's own."""
-    sets, codes = cases.sets, inputs.codes(cases)
+    sets, codes, values = cases.sets, inputs.codes(cases), values.clip(-ABSENT, ABSENT)
     rivals = range(min(len(inputs.options), NAMED_RIVALS) if inputs.of_options else 0)
     row_of = np.full((len(inputs.options) + 1, len(cases)), -1)
     row_of[codes[::-1], sets.case[::-1]] = np.arange(len(codes))[::-1]
