@@ -1,4 +1,4 @@
-"""Each served verb over HTTP, on the inputs of that job's own cases."""
+"""Each served verb over HTTP, on the inputs of that job's own cases. The peak memory shown is the client's."""
 
 import re
 import subprocess
@@ -41,7 +41,7 @@ def cases(size, folder):
             request = partial(_post, client, f"/v1/{job}/{verb}", query, Path(file).read_bytes())
             # A service is long-lived, so its first answer, which imports the job, is not the one timed.
             request()
-            yield Case(case.name, case.rows, request=request)
+            yield Case(f"{job} {verb}", case.rows, request=request)
 
 
 def _first_with_verb(job, verb, size, folder):
