@@ -45,7 +45,7 @@ def test_without_the_extra_the_message_says_how_to_get_it_and_the_rest_still_run
     with pytest.raises(SetupError, match=r"pip install .*\[deep\]"):
         freight.fit(past, model="xdeepfm")
     models = freight.backtest(past)["scores"]["model"].to_list()
-    assert models == ["default", "timetable", "route_median", "lssvm", "forest"]
+    assert models == ["default", "timetable", "route-median", "lssvm", "forest"]
 
 
 def test_a_network_needs_a_layer(past):

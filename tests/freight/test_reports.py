@@ -14,7 +14,7 @@ def test_the_backtest_scores_later_days_beside_the_timetable(past, open_report):
     tested = past.filter(pl.col("planned_departure").dt.date() >= pl.date(2024, 3, 15))
     timetable = tested.select((TRANSIT - minutes("planned_arrival", "planned_departure")).abs().mean()).item()
     scores = report["scores"]
-    assert scores["model"].to_list() == ["default", "timetable", "route_median"]
+    assert scores["model"].to_list() == ["default", "timetable", "route-median"]
     assert scores.row(1)[1:3] == (tested.height, pytest.approx(timetable))
     assert scores["gain"][0] > 0.3
     assert report["before_departure"]["mae"][0] > scores["mae"][0]

@@ -9,18 +9,16 @@ from typer import Option
 from railcast.cli import app
 from railcast.cli.app import command
 from railcast.cli.options import (
-    Cluster,
+    Backtesting,
     File,
+    Fitting,
     Holidays,
     ModelFile,
-    ModelName,
-    ModelNames,
     ModelOut,
     Out,
     Reading,
     Reporting,
-    TestFrom,
-    Tuning,
+    Studying,
 )
 from railcast.cli.output import save_model, show_report, show_table
 
@@ -35,39 +33,27 @@ class Railway:
     plan: Annotated[Path | None, Option(metavar="FILE", help="The trains' plan, where FILE is a trips table.")] = None
 
     def keywords(self, reading: Reading) -> dict[str, Any]:
-        return {name: reading(path, main=False) for name, path in vars(self).items() if path}
+        return {name: reading(path, main=False) for name in ("network", "plan") if (path := getattr(self, name))}
 
 
 @dataclass(frozen=True)
-class Inputs:
-    holidays: Holidays = None
+class Inputs(Railway):
     input: Annotated[list[str] | None, Option(metavar="COLUMN", help="Use it, though it looks like an outcome.")] = None
     ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Do not use this further column.")] = None
 
-    @property
-    def keywords(self) -> dict[str, Any]:
-        return {"holidays": self.holidays, "inputs": self.input or (), "ignore": self.ignore or ()}
+    def keywords(self, reading: Reading) -> dict[str, Any]:
+        return super().keywords(reading) | {"inputs": self.input or (), "ignore": self.ignore or ()}
 
 
 @command(app.freight)
-def fit(
-    file: File,
-    out: ModelOut,
-    inputs: Inputs,
-    railway: Railway,
-    tuning: Tuning,
-    reading: Reading,
-    model: ModelName = "default",
-) -> None:
+def fit(file: File, out: ModelOut, fitting: Fitting, inputs: Inputs, reading: Reading) -> None:
     """Learn transit times from trips or running records.
 
-    Models: default, xdeepfm, lssvm, forest, dnn, cnn, lstm, timetable, route_median.
+    Models: default, xdeepfm, lssvm, forest, dnn, cnn, lstm, timetable, route-median.
     """
     from railcast import freight
 
-    save_model(
-        freight.fit(reading(file), model=model, **inputs.keywords, **railway.keywords(reading), **tuning.keywords), out
-    )
+    save_model(freight.fit(reading(file), **fitting.keywords, **inputs.keywords(reading)), out)
 
 
 @command(app.freight)
@@ -81,40 +67,23 @@ def predict(
 
 
 @command(app.freight)
-def backtest(
-    file: File,
-    reporting: Reporting,
-    inputs: Inputs,
-    railway: Railway,
-    tuning: Tuning,
-    reading: Reading,
-    models: ModelNames = None,
-    test_from: TestFrom = None,
-    cluster: Cluster = None,
-) -> None:
+def backtest(file: File, reporting: Reporting, testing: Backtesting, inputs: Inputs, reading: Reading) -> None:
     """Fit every model on the past and score it on what followed."""
     from railcast import freight
 
-    options = inputs.keywords | railway.keywords(reading) | tuning.keywords
-    show_report(freight.backtest(reading(file), models=models, test_from=test_from, **options), reporting)
+    show_report(freight.backtest(reading(file), **testing.keywords, **inputs.keywords(reading)), reporting)
 
 
 @command(app.freight)
 def study(
-    file: File,
-    reporting: Reporting,
-    inputs: Inputs,
-    railway: Railway,
-    tuning: Tuning,
-    reading: Reading,
-    test_from: TestFrom = None,
-    cluster: Cluster = None,
+    file: File, reporting: Reporting, studying: Studying, inputs: Inputs, reading: Reading, holidays: Holidays = None
 ) -> None:
     """Run the xDeepFM paper's experiments on your trips."""
     from railcast import freight
 
-    options = inputs.keywords | railway.keywords(reading) | tuning.keywords
-    show_report(freight.study(reading(file), test_from=test_from, **options), reporting)
+    show_report(
+        freight.study(reading(file), holidays=holidays, **studying.keywords, **inputs.keywords(reading)), reporting
+    )
 
 
 @command(app.freight)

@@ -6,13 +6,13 @@ from datetime import date
 import polars as pl
 
 from railcast.evaluation import score
-from railcast.freight.comparing import Split, fit_all, runnable_models, settings_of
+from railcast.freight.comparing import Split, fit_all, runnable_models
 from railcast.freight.model import FreightModel
-from railcast.freight.models import BASELINES
+from railcast.freight.models import BASELINES, MODELS
 from railcast.freight.sources import read_trips
 from railcast.language import Text
 from railcast.report import Chart, Figure, Report, Section, View, charts, comparison
-from railcast.settings import Overrides
+from railcast.settings import Overrides, lineup
 from railcast.tables import Source
 
 PROMISES = (0.8, 0.9, 0.95, 0.99)
@@ -39,9 +39,9 @@ def backtest(
     scores: each model as of the actual departure. before_departure: the same with the start still unknown.
     promises: how often the first model kept each promise, and the mean margin over the baseline that it asked for.
     chances: its chances of arriving on time, in bins, beside how often trains did.
-    routes, weeks: its errors beside the timetable's. forecasts: every forecast as of departure.
+    by_route, by_week: its errors beside the timetable's. forecasts: every forecast as of departure.
     """
-    chosen, _ = settings_of(list(dict.fromkeys([*(models or runnable_models()), *BASELINES])), settings)
+    chosen = lineup(MODELS, models or runnable_models(), BASELINES, settings)
     split = Split.of(read_trips(source, network=network, plan=plan), test_from, seed, holidays, inputs, ignore)
     fitted = fit_all(split, chosen)
     forecasts, before = (pl.concat(split.forecasts(m, departed=left) for m in fitted) for left in (True, False))
@@ -54,11 +54,11 @@ def backtest(
         "before_departure": score(before, baselines=BASELINES),
         "promises": _promises(split, fitted[0]),
         "chances": _chances(forecasts.filter(model=lead)),
-        "routes": _routes(pair, lead),
-        "weeks": score(pair, ["week"]),
+        "by_route": _routes(pair, lead),
+        "by_week": score(pair, ["week"]),
         "forecasts": forecasts,
     }
-    naive = BASELINES if split.later.frame["planned_arrival"].count() else ["route_median"]
+    naive = BASELINES if split.later.frame["planned_arrival"].count() else ["route-median"]
     findings, figures = comparison.verdict(tables["scores"], naive, Text("min"))
     promise = tables["promises"].filter(promise_share=HEADLINE_PROMISE).row(-1, named=True)
     findings.append(
@@ -70,7 +70,7 @@ def backtest(
     )
     figures.append(Figure(f"{promise['kept_share']:.0%}", Text("of 95% promises kept")))
     return Report(
-        Text("Freight transit times: backtest"),
+        Text("Freight backtest"),
         findings,
         _sections(tables, pair.filter(model=lead)),
         tables,
@@ -117,7 +117,7 @@ def _beside_diagonal(data: pl.DataFrame, said: str, happened: str, title: str, c
 
 
 def _sections(tables: dict[str, pl.DataFrame], lead: pl.DataFrame) -> list[Section]:
-    busiest = tables["routes"]["route"][0]
+    busiest = tables["by_route"]["route"][0]
     latest = lead.filter(route=busiest).tail(TRIPS_DRAWN).with_row_index("trip_number", 1)
     kept = _beside_diagonal(tables["promises"], "promise_share", "kept_share", Text("Promises kept"), "promised")
     chances = _beside_diagonal(tables["chances"], "on_time_chance", "on_time_share", Text("Chance of arriving on time"))
@@ -134,7 +134,7 @@ def _sections(tables: dict[str, pl.DataFrame], lead: pl.DataFrame) -> list[Secti
             [Text("The same trips with the actual departure hidden. Times count from the planned departure.")],
             views=[View("before_departure")],
         ),
-        Section(Text("Week by week"), charts=comparison.breakdown(tables["weeks"], "week")),
+        Section(Text("Week by week"), charts=comparison.breakdown(tables["by_week"], "week")),
         Section(
             Text("Route by route"),
             charts=[
@@ -147,6 +147,6 @@ def _sections(tables: dict[str, pl.DataFrame], lead: pl.DataFrame) -> list[Secti
                     wide=True,
                 )
             ],
-            views=[View("routes", rows=ROUTES_SHOWN)],
+            views=[View("by_route", rows=ROUTES_SHOWN)],
         ),
     ]

@@ -1,7 +1,7 @@
 """What the backtest and the study share: one split by day, and every model's forecasts on it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from importlib.util import find_spec
 from typing import Any
@@ -11,7 +11,7 @@ import polars as pl
 from railcast import parallel
 from railcast.errors import InputError
 from railcast.evaluation import first_test_day
-from railcast.freight.fitting import FINISHED, configured, finished, fit_trips
+from railcast.freight.fitting import FINISHED, finished, fit_trips, require_extras
 from railcast.freight.forecaster import FEWEST_TRIPS
 from railcast.freight.guard import choose_inputs
 from railcast.freight.model import FreightModel
@@ -20,7 +20,8 @@ from railcast.freight.sources import Trips
 from railcast.language import Text, notify
 from railcast.methods.boosting import lightgbm
 from railcast.methods.calendar import check_country
-from railcast.settings import Overrides, choose, share_out
+from railcast.report import comparison
+from railcast.settings import recorded
 from railcast.tables import Kind
 from railcast.tables.trips import START, minutes
 
@@ -79,16 +80,11 @@ class Split:
 
     @property
     def subtitle(self) -> Text:
-        return Text(
-            "Fitted on {past:,} trips before {day}, tested on the {later:,} that followed",
-            past=self.past.frame.height,
-            day=self.first_day,
-            later=self.later.frame.height,
-        )
+        return comparison.periods(self.past.frame["planned_departure"], self.later.frame["planned_departure"])
 
     def settings(self, chosen: Mapping[str, Any]) -> dict[str, Any]:
         own = {"test_from": self.first_day, "seed": self.seed, "holidays": self.holidays, "inputs": list(self.kinds)}
-        return own | {name: asdict(settings) for name, settings in chosen.items() if asdict(settings)}
+        return own | recorded(chosen)
 
 
 def runnable_models() -> list[str]:
@@ -99,12 +95,7 @@ def runnable_models() -> list[str]:
     return [name for name, recipe in MODELS.items() if not recipe.deep]
 
 
-def settings_of(names: Sequence[str], overrides: Overrides, **others: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Each named model's settings, and the overrides that fall to `others`, which are settings of something else."""
-    shares = share_out({name: choose(MODELS, name).settings for name in names} | others, overrides)
-    return {name: configured(name, shares[name]) for name in names}, {name: shares[name] for name in others}
-
-
 def fit_all(split: Split, chosen: Mapping[str, Any]) -> list[FreightModel]:
+    require_extras(chosen)
     lightgbm()
     return parallel.map(split.fit, chosen.items(), Text("Fitting the models"))

@@ -1,6 +1,6 @@
 """Fitting a freight model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -40,7 +40,8 @@ def fit(
     network, plan: add the paper's twelve inputs. The model keeps the network.
     inputs: further columns to use although they look known only after departure. ignore: further columns not to use.
     """
-    chosen, holidays = configured(model, settings), check_country(holidays)
+    chosen, holidays = configure(choose(MODELS, model).settings, settings), check_country(holidays)
+    require_extras([model])
     trips = read_trips(source, network=network, plan=plan)
     done = finished(trips.frame)
     if done.height < trips.frame.height:
@@ -56,12 +57,9 @@ def fit(
     )
 
 
-def configured(model: str, settings: Overrides) -> Any:
-    """The named model's settings, once it is known that the model can run."""
-    recipe = choose(MODELS, model)
-    if recipe.deep:
+def require_extras(models: Iterable[str]) -> None:
+    if any(MODELS[name].deep for name in models):
         require("optax", "deep")
-    return configure(recipe.settings, settings)
 
 
 def finished(trips: pl.DataFrame) -> pl.DataFrame:
@@ -94,5 +92,6 @@ def fit_trips(
         forecaster.scores,
         trips.zone,
         trips.simulated,
+        holidays=holidays,
     )
-    return FreightModel(about, forecaster, dict(kinds), holidays, trips.network)
+    return FreightModel(about, forecaster, dict(kinds), trips.network)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from railcast.freight.models.interface import Point, Recipe
+from railcast.freight.models.interface import FreightRecipe, Point
 from railcast.freight.models.naive import Naive
 from railcast.freight.pressure import Starts
 from railcast.freight.spread import LEVELS, P50, Spread, fit_spread
@@ -53,7 +53,9 @@ class Forecaster:
         return inputs.with_columns(point_min=point), quantiles
 
 
-def fit_forecaster(trips: pl.DataFrame, recipe: Recipe, settings: Any, seed: int, *, quiet: bool = False) -> Forecaster:
+def fit_forecaster(
+    trips: pl.DataFrame, recipe: FreightRecipe, settings: Any, seed: int, *, quiet: bool = False
+) -> Forecaster:
     """From finished trips, `described` and in order of planned departure."""
     starts = Starts.fit(trips)
     trips, block, errors = starts.with_pressure(trips), day_blocks(trips), []

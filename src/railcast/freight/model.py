@@ -33,7 +33,6 @@ class FreightModel(Model):
     job: ClassVar[str] = "freight"
     forecaster: Forecaster
     kinds: dict[str, Kind] = field(default_factory=dict)
-    holidays: str | None = None
     network: Network | None = None
     remainder: Remainder | None = None
 
@@ -86,13 +85,13 @@ class FreightModel(Model):
     def distribution(self, trips: Trips) -> tuple[pl.DataFrame, np.ndarray]:
         """Each trip's `point_min`, baseline, remainder, status and history, and its minutes at LEVELS."""
         inputs, quantiles = self.forecaster.forecast(
-            described(self._with_inputs(trips.frame), self.kinds, self.holidays)
+            described(self._with_inputs(trips.frame), self.kinds, self.about.holidays)
         )
         point, rest = inputs["point_min"].to_numpy().copy(), np.full(inputs.height, np.nan)
         running = last_reports(trips, inputs["reference_min"], self.forecaster.usual, self.remainder)
         if running.height:
             rows = running["row"].to_numpy()
-            elapsed, to_go = remaining(running, quantiles[rows], self.remainder, self.holidays)
+            elapsed, to_go = remaining(running, quantiles[rows], self.remainder, self.about.holidays)
             quantiles[rows], rest[rows] = elapsed[:, None] + to_go, to_go[:, P50]
             point[rows] = quantiles[rows, P50]
         return inputs.with_columns(point_min=point, remaining_p50_min=pl.Series(rest).fill_nan(None)).select(

@@ -1,20 +1,21 @@
 """The experiments of Jiang, Ge, Chen and Mi on the user's trips, with the timetable and the default beside them."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
 
 from railcast.evaluation import score
-from railcast.freight.comparing import Split, fit_all, settings_of
+from railcast.freight.comparing import Split, fit_all
+from railcast.freight.models import MODELS
 from railcast.freight.noise_floor import NOISE_FLOOR, noise_floor
 from railcast.freight.route_inputs import TWELVE
 from railcast.freight.sensitivity import SCORES, sensitivity
 from railcast.freight.sources import read_trips
 from railcast.language import Text
 from railcast.report import Chart, Figure, Report, Section, View, charts
-from railcast.settings import Overrides, configure, setting
+from railcast.settings import Overrides, configure_each, setting
 from railcast.simulation import Rules
 from railcast.tables import Source
 
@@ -57,11 +58,12 @@ def study(
     sensitivity: xDeepFM's scores with one setting `varied` at a time. forecasts: every forecast.
     """
     names = ["default", *PAPERS_MODELS, "timetable"]
-    chosen, others = settings_of(names, settings, study=StudySettings(), rules=Rules())
-    own, rules = configure(StudySettings(), others["study"]), configure(Rules(), others["rules"])
+    defaults = {name: MODELS[name].settings for name in names} | {"study": StudySettings(), "rules": Rules()}
+    chosen = configure_each(defaults, settings)
+    own, rules = chosen["study"], chosen.pop("rules")
     trips = read_trips(source, network=network, plan=plan)
     split = Split.of(trips, test_from, seed, holidays, inputs, ignore)
-    parts = [split.forecasts(model) for model in fit_all(split, chosen)]
+    parts = [split.forecasts(model) for model in fit_all(split, {name: chosen[name] for name in names})]
     if trips.simulated and trips.network and trips.plan is not None and own.simulations:
         parts.append(noise_floor(split, trips.network, trips.plan, rules, own.simulations))
         chosen["rules"] = rules
@@ -93,7 +95,7 @@ def study(
         tables | {"forecasts": forecasts},
         split.subtitle,
         figures,
-        split.settings(chosen) | asdict(own),
+        split.settings(chosen),
         trips.simulated,
     )
 

@@ -5,7 +5,7 @@ from railcast.freight.models import default, naive, paper
 MODELS = {
     "default": default.DEFAULT,
     "timetable": naive.TIMETABLE,
-    "route_median": naive.ROUTE_MEDIAN,
+    "route-median": naive.ROUTE_MEDIAN,
     "xdeepfm": paper.XDEEPFM,
     "lssvm": paper.LSSVM,
     "forest": paper.FOREST,
@@ -13,4 +13,4 @@ MODELS = {
     "cnn": paper.CNN,
     "lstm": paper.LSTM,
 }
-BASELINES = ("timetable", "route_median")
+BASELINES = ("timetable", "route-median")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from railcast.freight.models.interface import Recipe
+from railcast.freight.models.interface import FreightRecipe
 from railcast.freight.pressure import PRESSURES, START
 from railcast.freight.usual import further_inputs, recency
 from railcast.methods.effects import CONSTANT, Effects, Term, fit_effects
@@ -110,4 +110,4 @@ def _terms(numbers: list[str], categories: list[str], shrinkage: float) -> list[
     ]
 
 
-DEFAULT = Recipe(fit, Settings(), refined=True)
+DEFAULT = FreightRecipe(fit, Settings(), refined=True)

@@ -7,6 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
+from railcast.settings import Recipe
+
 
 class Point(Protocol):
     def predict(self, inputs: pl.DataFrame) -> np.ndarray:
@@ -14,7 +16,7 @@ class Point(Protocol):
 
 
 @dataclass(frozen=True)
-class Recipe:
+class FreightRecipe(Recipe[Callable[[pl.DataFrame, pl.DataFrame, Any, int], Point]]):
     """`fit(inputs, held_out, settings, seed)` may watch the held-out trips to know when to stop.
 
     refit: once its errors are measured on held-out trips, it is fitted again on all of them.
@@ -22,8 +24,6 @@ class Recipe:
     deep: it needs the extra of that name.
     """
 
-    fit: Callable[[pl.DataFrame, pl.DataFrame, Any, int], Point]
-    settings: Any
     refit: bool = True
     refined: bool = False
     deep: bool = False

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from railcast.freight.models.interface import Recipe
+from railcast.freight.models.interface import FreightRecipe
 from railcast.storable import storable
 
 
@@ -28,5 +28,5 @@ class Naive:
         return inputs[self.column].fill_null(inputs["baseline_min"]).to_numpy()
 
 
-TIMETABLE = Recipe(Naive("planned_min").fit, NoSettings())
-ROUTE_MEDIAN = Recipe(Naive("route_median_min").fit, NoSettings())
+TIMETABLE = FreightRecipe(Naive("planned_min").fit, NoSettings())
+ROUTE_MEDIAN = FreightRecipe(Naive("route_median_min").fit, NoSettings())

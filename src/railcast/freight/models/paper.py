@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from railcast.errors import InputError
-from railcast.freight.models.interface import Recipe
+from railcast.freight.models.interface import FreightRecipe
 from railcast.freight.route_inputs import LINE_TRACKS, TWELVE
 from railcast.freight.usual import INPUT
 from railcast.language import notify
@@ -181,13 +181,13 @@ def _lssvm(inputs: pl.DataFrame, held_out: pl.DataFrame, settings: LssvmSettings
     return PaperModel(own, fit_lssvm(own.matrix(inputs), own.target(inputs), c=settings.c, gamma=settings.gamma))
 
 
-def _deep(kind: str, settings: Callable[[], Any]) -> Recipe:
-    return Recipe(partial(_network, kind), settings(), refit=False, deep=True)
+def _deep(kind: str, settings: Callable[[], Any]) -> FreightRecipe:
+    return FreightRecipe(partial(_network, kind), settings(), refit=False, deep=True)
 
 
 XDEEPFM = _deep("xdeepfm", XdeepfmSettings)
 DNN = _deep("dnn", DnnSettings)
 CNN = _deep("cnn", CnnSettings)
 LSTM = _deep("lstm", LstmSettings)
-FOREST = Recipe(_forest, ForestSettings())
-LSSVM = Recipe(_lssvm, LssvmSettings())
+FOREST = FreightRecipe(_forest, ForestSettings())
+LSSVM = FreightRecipe(_lssvm, LssvmSettings())
