@@ -11,13 +11,13 @@ from railcast.methods.choice_sets import ChoiceSets
 from railcast.storable import storable
 
 PATIENCE = 12
-FEWEST_ROWS = 30
+FEWEST_ROWS = 50
 SHAPE = {
     "feature_fraction": 0.4,
-    "lambda_l2": 5,
-    "min_data_in_leaf": 10,
-    "max_bin": 63,
-    "bin_construct_sample_cnt": 2_000,
+    "lambda_l2": 1.5,
+    "min_data_in_leaf": 25,
+    "max_bin": 127,
+    "bin_construct_sample_cnt": 20_000,
 }
 OWN_LOSS = {"objective": "none", "metric": "none", "feature_pre_filter": False}
 

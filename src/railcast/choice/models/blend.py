@@ -23,7 +23,7 @@ from railcast.storable import storable
 # With fewer cases, only the logit is fitted.
 FEWEST_CASES = 100
 # The trees start from this share of the logit's utility: held to one direction, they could not undo more.
-HEAD_START = 0.5
+HEAD_START = 0.4
 # The weights of the constant shares, logit, network and trees before any evidence, and how firmly they are held.
 PRIOR_WEIGHTS, PRIOR_FIRMNESS = np.array([0, 0.2, 0.4, 0.4]), 10.0
 # Bounds on memory: rows times terms while fitting, and rows at a time while predicting.
@@ -34,7 +34,7 @@ MOST_CELLS, ROWS_PER_BLOCK = 3_000_000, 50_000
 class BlendSettings(InputSettings):
     folds: int = setting(5, 3, 20)
     rounds: int = setting(400, 1, 10_000)
-    learning_rate: float = setting(0.12, 0.001, 1)
+    learning_rate: float = setting(0.1, 0.001, 1)
     leaves: int = setting(10, 2, 1_000)
     max_cases: int = setting(50_000, 10)
 
