@@ -86,6 +86,9 @@ def test_times_are_right_across_a_clock_change(past):
     forecast = model.predict(trip.with_columns(planned_arrival=pl.lit("2025-03-30 05:00"))).row(0, named=True)
     assert forecast["transit_p50_min"] == 180
     assert forecast["forecast_arrival"].isoformat() == "2025-03-30T05:10:00+02:00"
+    autumn = {"planned_departure": "00:00+02:00", "actual_departure": "01:10+02:00", "planned_arrival": "02:00+02:00"}
+    trip = trip.with_columns(**{name: pl.lit(f"2025-10-26 {time}") for name, time in autumn.items()})
+    assert model.predict(trip, promise=0.5)["forecast_arrival"][0].isoformat() == "2025-10-26T02:10:00+01:00"
 
 
 @pytest.fixture(scope="module")

@@ -56,7 +56,7 @@ class Forecaster:
 def fit_forecaster(
     trips: pl.DataFrame, recipe: FreightRecipe, settings: Any, seed: int, *, quiet: bool = False
 ) -> Forecaster:
-    """From finished trips, `described` and in order of planned departure."""
+    """From finished trips, `described` and in order of planned departure. `quiet` keeps a fallback to itself."""
     starts = Starts.fit(trips)
     trips, block, errors = starts.with_pressure(trips), day_blocks(trips), []
     for number in np.unique(block) if recipe.refined else [block[-1]]:

@@ -24,6 +24,17 @@ from railcast.tables import Kind, Source, labelled
 from railcast.tables.network import Network
 from railcast.tables.trips import START, after, minutes
 
+STATUS = pl.coalesce(
+    pl.when(pl.col("remaining_p50_min").is_not_null()).then(pl.lit("under way")),
+    pl.when(pl.col("left_s").is_not_null()).then(pl.lit("departed")),
+    pl.lit("planned"),
+)
+HISTORY = pl.coalesce(
+    pl.when(pl.col("service_trips") > 0).then(pl.lit("train")),
+    pl.when(pl.col("route_median_min").is_not_null()).then(pl.lit("route")),
+    pl.lit("none"),
+)
+
 
 @storable("freight-model")
 @dataclass(frozen=True)
@@ -94,21 +105,9 @@ class FreightModel(Model):
             elapsed, to_go = remaining(running, quantiles[rows], self.remainder, self.about.holidays)
             quantiles[rows], rest[rows] = elapsed[:, None] + to_go, to_go[:, P50]
             point[rows] = quantiles[rows, P50]
-        return inputs.with_columns(point_min=point, remaining_p50_min=pl.Series(rest).fill_nan(None)).select(
-            "point_min",
-            "baseline_min",
-            "remaining_p50_min",
-            status=pl.when(pl.col("remaining_p50_min").is_not_null())
-            .then(pl.lit("under way"))
-            .when(pl.col("left_s").is_not_null())
-            .then(pl.lit("departed"))
-            .otherwise(pl.lit("planned")),
-            history=pl.when(pl.col("service_trips") > 0)
-            .then(pl.lit("train"))
-            .when(pl.col("route_median_min").is_not_null())
-            .then(pl.lit("route"))
-            .otherwise(pl.lit("none")),
-        ), quantiles
+        inputs = inputs.with_columns(point_min=point, remaining_p50_min=pl.Series(rest).fill_nan(None))
+        facts = inputs.select("point_min", "baseline_min", "remaining_p50_min", status=STATUS, history=HISTORY)
+        return facts, quantiles
 
     def _with_inputs(self, trips: pl.DataFrame) -> pl.DataFrame:
         missing = [name for name in self.kinds if name not in trips]

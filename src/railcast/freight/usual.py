@@ -114,10 +114,11 @@ class Usual:
         """`described` trips with what history adds.
 
         baseline_min: the timetable's time, else the route's median.
-        reference_min: what the learned effects add to. It is the same, save that a route learned with planned times
-        keeps to them, and one learned without does too.
-        size: how errors grow with the length of a trip. `change:` columns: an input less the train's
-        usual value, which also stands in for a missing one.
+        reference_min: what the learned effects add to: a planned time if the route was learned with planned times,
+            and else its median, so that no loss is counted twice.
+        size: how errors grow with the length of a trip. novelty: 1 for a service never seen, and 0 for a common one.
+        plan_change: how far the planned time is from the train's usual one, from -1 to 1.
+        `change:` columns: an input less the train's usual value, which also stands in for a missing one.
         """
         for group, table in {"route": self.routes, "train": self.trains, "service": self.services}.items():
             trips = trips.join(table, on=group, how="left", maintain_order="left")
