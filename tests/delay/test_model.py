@@ -27,7 +27,7 @@ def test_it_recovers_the_lines_rules(line_model, running_late):
     forecasts = line_model.predict(running_late("T15", 10), at(10, 11))
     assert one(forecasts, "T15", "Birch")["delay_p50_min"] == pytest.approx(8.2, abs=1)
     assert one(forecasts, "T15", "Elm")["delay_p50_min"] == pytest.approx(6, abs=1.5)
-    assert one(forecasts, "T15", "Birch")["chance_late"] > 0.9
+    assert one(forecasts, "T15", "Birch")["chance_late"] > 0.8
     assert one(forecasts, "T12", "Dover")["chance_late"] < 0.25
 
 

@@ -76,8 +76,8 @@ class History:
     """`days` are those with any record. The ledgers' figures, after the count of measurements, are:
 
     trains: the delay of one train at one point.
-    points: the share of events measured, and their median delay. Each kind of event has an entry too.
-    links: from one measured point to the next, the shortest and median minutes taken, and the median minutes lost by
+    points: the share of events measured, and their typical delay. Each kind of event has an entry too.
+    links: from one measured point to the next, the shortest and typical minutes taken, and the typical minutes lost by
     all trains and by late ones.
     """
 

@@ -41,7 +41,7 @@ class Intervals:
     def apply(self, quantiles: np.ndarray, carried: np.ndarray, minutes_ahead: np.ndarray) -> np.ndarray:
         group = _group(carried, minutes_ahead)
         quantiles = self.calibration.apply(quantiles, group)
-        caution = self.doubt[group] * np.sqrt(np.maximum(carried - ORDINARY_DELAY_MIN, 0))
+        caution = self.doubt[group] ** 2 * np.sqrt(np.maximum(carried - ORDINARY_DELAY_MIN, 0))
         least = quantiles[:, [P50]] + plain_spread(minutes_ahead) * caution[:, None]
         return np.where(np.array(LEVELS) < 0.5, np.minimum(quantiles, least), np.maximum(quantiles, least))
 

@@ -2,6 +2,7 @@
 
 Each quantile is a learned mix of some inputs in their own unit (the anchors), plus the sinh of a free output. The mix
 lets it carry large values through unbent, and the sinh lets it be fine near zero and still reach a long tail.
+The last anchor goes through a switch from 0 to 1, for an amount that applies either in full or not at all.
 """
 
 from collections.abc import Sequence
@@ -17,10 +18,10 @@ SINGLE = np.float32
 # Outputs and inputs are straight up to about these sizes, and logarithmic beyond.
 OUTPUT_BEND, INPUT_BEND = 1.0, 2.0
 OUTPUT_LIMIT, INPUT_LIMIT = 8.0, 8.0
-MIX_RATE = 0.3
+MIX_RATE, SWITCH_RATE = 0.3, 3.0
 MEDIAN_WEIGHT = 5
 # A rare large anchor would otherwise swamp a step.
-ANCHOR_PULL_LIMIT = 10.0
+MIX_PULL_LIMIT, SWITCH_PULL_LIMIT = 10.0, 30.0
 BATCH_ROWS = 512
 WARM_UP_SHARE = 0.05
 
@@ -124,9 +125,13 @@ def _bent(x: np.ndarray) -> np.ndarray:
     return np.copysign(np.log(size + np.sqrt(size * size + 1)), x)
 
 
+def _switch(output: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-SWITCH_RATE * output[:, -1].clip(-20, 20)))
+
+
 def _quantiles(output: np.ndarray, anchors: np.ndarray) -> np.ndarray:
     free, mix = np.split(output, [output.shape[1] - anchors.shape[1]], axis=1)
-    mixed = MIX_RATE * np.einsum("ij,ij->i", mix, anchors)
+    mixed = MIX_RATE * np.einsum("ij,ij->i", mix[:, :-1], anchors[:, :-1]) + _switch(output) * anchors[:, -1]
     return OUTPUT_BEND * np.sinh(free.clip(-OUTPUT_LIMIT, OUTPUT_LIMIT)) + mixed[:, None]
 
 
@@ -134,8 +139,12 @@ def _output_slope(output: np.ndarray, anchors: np.ndarray, y: np.ndarray, level:
     """The slope of the pinball loss, in which cases far out count by the square root of their scale."""
     scale = np.sqrt(np.cosh(output[:, : len(level)].clip(-OUTPUT_LIMIT, OUTPUT_LIMIT)))
     pull = ((_quantiles(output, anchors) > y[:, None]) - level) * (level == 0.5).choose(SINGLE([1, MEDIAN_WEIGHT]))
-    mix_pull = np.einsum("ij->i", pull / scale)[:, None] * (MIX_RATE / OUTPUT_BEND)
-    return np.hstack([pull * scale, mix_pull * anchors.clip(-ANCHOR_PULL_LIMIT, ANCHOR_PULL_LIMIT)])
+    lever, switch = MIX_RATE * anchors.clip(-MIX_PULL_LIMIT, MIX_PULL_LIMIT), _switch(output)
+    # A little slope is left where the switch is fully thrown, so that it can still be thrown back.
+    lever[:, -1] = (
+        SWITCH_RATE * (switch * (1 - switch) + 0.02) * anchors[:, -1].clip(-SWITCH_PULL_LIMIT, SWITCH_PULL_LIMIT)
+    )
+    return np.hstack([pull * scale, np.einsum("ij->i", pull / scale)[:, None] * lever / OUTPUT_BEND])
 
 
 class _Adam:

@@ -16,7 +16,8 @@ from railcast.methods.quantile_network import BATCH_ROWS, QuantileNetwork, Squas
 from railcast.settings import setting
 from railcast.storable import storable
 
-ANCHORS = ["last_delay", "carried_more", "own_usual", "own_change", "rolled_running", "lost_recently", "leader_push"]
+# Up to about this many minutes a delay is of the everyday kind.
+EVERYDAY_MIN = 6
 FEWEST_STEPS = 100
 # Networks on few cases differ more and cost little, so several times as many are averaged.
 FEW_CASES, MORE_NETWORKS = 100_000, 3
@@ -40,11 +41,10 @@ class NetworkSettings:
 @storable("delay.networks")
 @dataclass(frozen=True)
 class Networks(Method):
-    """`groups` names the inputs in the order that the networks take them, and `anchors` those they may mix."""
+    """`groups` names the inputs in the order that the networks take them."""
 
     defaults: ClassVar[NetworkSettings] = NetworkSettings()
     groups: dict[str, list[str]]
-    anchors: list[str]
     holidays: str | None = None
     squashing: Squashing | None = None
     networks: list[QuantileNetwork] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Networks(Method):
     @classmethod
     def begin(cls, outlook: Outlook, holidays: str | None) -> Self:
         figures = inputs(outlook, np.arange(1), holidays)
-        return cls({group: list(names) for group, names in figures.items()}, ANCHORS, holidays)
+        return cls({group: list(names) for group, names in figures.items()}, holidays)
 
     def inputs(self, outlook: Outlook, rows: np.ndarray) -> np.ndarray:
         figures = inputs(outlook, rows, self.holidays)
@@ -67,7 +67,7 @@ class Networks(Method):
         z, anchors = np.empty(lesson.x.shape, dtype=np.float32), self._anchors(lesson.x)
         for part in _parts(len(z)):
             z[part] = squashing.apply(lesson.x[part])
-        change = (lesson.outcome - self._carried(lesson.x)).astype(np.float32)
+        change = (lesson.outcome - self._column(lesson.x, "carried")).astype(np.float32)
         training = Training(
             max(FEWEST_STEPS, round(settings.passes * len(z) / BATCH_ROWS)),
             settings.layers,
@@ -87,33 +87,39 @@ class Networks(Method):
         return replace(fitted, networks=networks[::2]), fitted
 
     def quantiles(self, x: np.ndarray) -> np.ndarray:
-        assert self.squashing is not None
-        changes = [self._change(self.squashing.apply(x[part]), self._anchors(x[part])) for part in _parts(len(x))]
-        return self._carried(x)[:, None] + np.vstack(changes)
+        return self._column(x, "carried")[:, None] + np.vstack([self._change(x[part]) for part in _parts(len(x))])
 
     def effects(self, x: np.ndarray) -> pl.DataFrame:
-        """The groups are revealed one after another, from average values, so that their effects add up."""
-        assert self.squashing is not None
-        z, anchors = self.squashing.apply(x), self._anchors(x)
-        effects, shown, before = {}, list[str](), 0.0
+        """The groups are revealed one after another, from not known, so that their effects add up."""
+        effects, shown, before = {}, list[str](), np.zeros(len(x))
         for group, names in self.groups.items():
             shown += names
-            median = self._change(z * np.isin(self.input_names(), shown), anchors * np.isin(self.anchors, shown))[
-                :, P50
-            ]
+            median = self.quantiles(np.where(np.isin(self.input_names(), shown), x, np.nan))[:, P50]
             effects[group], before = median - before, median
         return pl.DataFrame(effects)
 
-    def _change(self, z: np.ndarray, anchors: np.ndarray) -> np.ndarray:
+    def _change(self, x: np.ndarray) -> np.ndarray:
+        assert self.squashing is not None
         # In double precision a row's result does not depend, to any visible digit, on the rows beside it.
-        z = z.astype(np.float64)
+        z, anchors = self.squashing.apply(x).astype(np.float64), self._anchors(x)
         return np.mean([network.predict(z, anchors) for network in self.networks], axis=0)
 
     def _anchors(self, x: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(known(x[:, [self.input_names().index(name) for name in self.anchors]]))
+        """The minutes that the networks may mix. Stored weights depend on their order.
 
-    def _carried(self, x: np.ndarray) -> np.ndarray:
-        return x[:, self.input_names().index("carried")]
+        An everyday delay fades and a long one mostly stays, so the two parts are mixed separately. The time overdue is
+        last, to be switched: the train is either that late, or has passed the point unreported.
+        """
+        overdue = known(self._column(x, "carried_more"))
+        delays = known(np.array([self._column(x, "last_delay"), self._column(x, "own_usual") + overdue]))
+        everyday = EVERYDAY_MIN * np.tanh(delays / EVERYDAY_MIN)
+        changes = [
+            known(self._column(x, name)) for name in ("own_change", "rolled_running", "lost_recently", "leader_push")
+        ]
+        return np.column_stack([*everyday, *(delays - everyday), *changes, -overdue])
+
+    def _column(self, x: np.ndarray, name: str) -> np.ndarray:
+        return x[:, self.input_names().index(name)]
 
 
 def _parts(rows: int) -> list[slice]:
