@@ -31,7 +31,7 @@ def delay(
     table: Posted,
     at: Annotated[str | None, Query(description="The moment. By default, that of the last report.")] = None,
     within: Annotated[float | None, Query(description="Include trains due within so many minutes.")] = None,
-    late: Annotated[float | None, Query(description="`chance_late` is that of more than so many minutes.")] = None,
+    late: Annotated[float | None, Query(description="`late_chance` is that of more than so many minutes.")] = None,
     form: Format = "json",
 ) -> Response:
     """As `railcast delay predict`, for running records of your own and not the stored ones."""

@@ -13,7 +13,7 @@ from railcast.tables.runs import EVENTS
 
 EVENT = [*RUN, "seq", "event"]
 QUANTILES = ["delay_p10_min", "delay_p50_min", "delay_p90_min"]
-FORESEEN = ["forecast", *QUANTILES, "chance_late"]
+FORESEEN = ["forecast", *QUANTILES, "late_chance"]
 # Of a source's further columns, a snapshot holds these, for the GTFS-Realtime feed.
 FEED_IDS = ["trip_id", "route_id", "start_time", "stop_id", "stop_sequence"]
 STATION_AHEAD = timedelta(hours=3)
@@ -44,7 +44,7 @@ class Snapshot:
         """A row for each run with a forecast, worst first, and those out of contact last.
 
         delay_now_min is the last reported delay or, if more, the time overdue. silent_min is the age of the last
-        report. planned, forecast, the quantiles and chance_late are those of the last arrival, at `destination`.
+        report. planned, forecast, the quantiles and late_chance are those of the last arrival, at `destination`.
         """
         last_arrival = pl.when(pl.col("event") == "arrival").then(pl.int_range(pl.len())).fill_null(-1)
         at_end = pl.when(last_arrival.max() >= 0).then(last_arrival.max()).otherwise(pl.len() - 1)
@@ -89,7 +89,7 @@ class Snapshot:
 def timeline(runs: pl.DataFrame, forecasts: pl.DataFrame, now: datetime, *more: str) -> pl.DataFrame:
     """A row for each planned arrival and departure, in running order.
 
-    actual and delay_min are null until it is reported. forecast, the quantiles and chance_late are null once it has
+    actual and delay_min are null until it is reported. forecast, the quantiles and late_chance are null once it has
     happened, if it is cancelled, and while the train is not yet due.
     """
     kept = [*RUN, "seq", "station", "stop", "cancelled", "cause", *more]

@@ -88,7 +88,7 @@ function rangeColumn(rows) {
   }, "range"];
 }
 
-const chanceColumn = () => [fill(words.chance, {n: board.late_min}), row => percent(row.chance_late), "n"];
+const chanceColumn = () => [fill(words.chance, {n: board.late_min}), row => percent(row.late_chance), "n"];
 
 function lastReport(row) {
   if (row.silent_min == null) return flag(words[row.status], row.status === "not started" ? "" : "late");
