@@ -188,3 +188,16 @@ def test_moments():
 
 def test_a_header_is_never_a_pattern():
     assert frame("station,wagons,*,^s.*$\nA,1,x,y\n").row(0) == ("A", 1, "x", "y")
+
+
+@pytest.mark.parametrize("name", ["Sië Bâfö-Vaçnôfü", "Araçatuba", "Zürich", "Södertälje hamn"])
+@pytest.mark.parametrize(("encoding", "rows"), [("utf-8", 1), ("utf-8", 80), ("cp1252", 80)])
+def test_accents_are_not_taken_for_chinese(name, encoding, rows):
+    content = ("station,wagons\n" + f"{name},1\n" * rows).encode(encoding)
+    assert read(content, COUNTS).frame["station"][0] == name
+
+
+def test_a_name_typed_otherwise_takes_its_commonest_spelling():
+    typed = ["Bad Ems", "BAD EMS", "Bad\u00a0Ems", "Ｂad  Ems", "Bad Ems"]
+    assert column("station", *typed, "Ems") == [*["Bad Ems"] * 5, "Ems"]
+    assert column("station", "700.0", "42.0") == ["700", "42"]

@@ -63,7 +63,10 @@ def decode(content: bytes, encoding: str | None, name: object) -> str:
 
     try:
         # A table of codes looks like noise to the detector, so no amount of "mess" rules an encoding out.
-        text = content.decode(encoding) if encoding else from_bytes(content, cp_isolation=ENCODINGS, threshold=9).best()
+        found = [] if encoding else from_bytes(content, cp_isolation=ENCODINGS, threshold=9, preemptive_behaviour=False)
+        # Accents in UTF-8 are valid GBK too, but text is hardly ever valid UTF-8 by chance.
+        likeliest = min(found, key=lambda match: match.encoding != "utf_8", default=None)
+        text = content.decode(encoding) if encoding else likeliest
     except (LookupError, UnicodeError):
         text = None
     if text is None or "\0" in str(text)[:HEAD_CHARACTERS]:

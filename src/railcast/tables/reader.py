@@ -10,6 +10,7 @@ from railcast.tables.account import ROW, Account
 from railcast.tables.cells import frame_cells, read_cells
 from railcast.tables.headers import known_keys, matched, renamed
 from railcast.tables.kinds import infer_kind, typed
+from railcast.tables.names import unified
 from railcast.tables.schema import Kind, Schema, optional
 from railcast.tables.source import Source, as_input
 from railcast.tables.times import FIRST_REAL_TIME, ZONE_UNKNOWN, localise
@@ -58,7 +59,7 @@ def read(source: Source, schema: Schema, *, timezone: str | None = None, quiet: 
     others = [name for name in cells.columns if name not in kinds and name != ROW and schema.further != "drop"]
     cells = _without_totals(cells, kinds, account).select(*kinds, *others, ROW)
     further = {name: infer_kind(cells[name]) for name in others if schema.further == "infer"}
-    frame = typed(cells, kinds | further, account)
+    frame = unified(typed(cells, kinds | further, account), account)
     simulated = SIMULATED.name in kinds and bool(frame[SIMULATED.name].any())
     frame = frame.drop(SIMULATED.name, strict=False)
 
