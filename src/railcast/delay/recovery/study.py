@@ -68,7 +68,7 @@ def study(
 
     The first table is `scores`, per protocol and model. docs/delay-analysis.md lists the others.
     """
-    chosen = configure_each({"study": StudySettings(), "default": DELAY_MODELS["default"].defaults}, settings)
+    chosen = configure_each({"study": StudySettings(), "default": DELAY_MODELS["default"].settings}, settings)
     own = chosen["study"]
     holidays = check_country(holidays) if holidays else None
     selection, official = Selection.of(first_day, last_day, trains, None, between), read_minimums(minimums)
