@@ -1,6 +1,6 @@
 """`railcast demo`: each job on simulated data."""
 
-import os
+import logging
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
@@ -17,14 +17,18 @@ Folder = Annotated[Path, typer.Option("--out", "-o", metavar="FOLDER", help="Whe
 
 def _run(job: str, folder: Path) -> None:
     log.warning(Text("This demo runs on simulated data: it describes no real railway."))
+    # The account of rows that the demo itself has just made would only be noise.
+    level = log.level
+    log.setLevel(logging.WARNING)
     made = import_module(f"railcast.{job}").demo(folder)
+    log.setLevel(level)
     print_table(made.forecast)
     for finding in made.report.findings:
         log.info(finding)
     page = folder / f"{job}-report.html"
     made.report.save(page, spoken_language.get())
     for path in (*made.files, page):
-        wrote(Path(os.path.normpath(path)))
+        wrote(path)
 
 
 def _register(job: str) -> None:

@@ -2,18 +2,22 @@
 
 import io
 import os
-import pkgutil
 import sys
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from railcast import __version__, cli
+from railcast import __version__
 from railcast.cli.app import root
 
-for _module in pkgutil.iter_modules(cli.__path__):
-    import_module(f"railcast.cli.{_module.name}")
+# Each registers its commands when imported, and the help lists them in this order.
+COMMANDS = (
+    "check", "delay", "delay_analysis", "freight", "freight_simulate", "loadings", "occupancy", "choice", "feeds",
+    "demo", "serve",
+)  # fmt: skip
+for _name in COMMANDS:
+    import_module(f"railcast.cli.{_name}")
 
 
 def _version(asked: bool) -> None:
