@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
@@ -24,7 +25,7 @@ class ServiceCollector(Collector):
         oldest = trains.select(pl.col("as_of").min()).item()
         for name, meaning in (("calls", "Timetable calls"), ("events", "New events"), ("repeated", "Repeated events")):
             yield CounterMetricFamily(f"railcast_{name}", f"{meaning} taken in", service.received[name])
-        gauges = [
+        gauges: list[tuple[str, str, Any]] = [
             ("trains", "Runs that have a forecast", trains.height),
             ("stale", "1 if the forecasts should not be taken for current", bool(service.staleness())),
             ("problems", "Other faults, such as a model that cannot be opened", len(service.problems())),
