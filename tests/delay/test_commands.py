@@ -28,7 +28,7 @@ def test_fit_then_predict_at_many_moments(cli, files, tmp_path):
 def test_the_command_agrees_with_python(cli, files, line, line_model):
     forecasts = table(cli("delay", "predict", *files, "--at", "2025-04-19 09:00", "--late", 2))
     expected = line_model.predict(line, datetime(2025, 4, 19, 9), late=2)
-    assert forecasts.select("^delay_p.*$", "chance_late").equals(expected.select("^delay_p.*$", "chance_late"))
+    assert forecasts.select("^delay_p.*$", "late_chance").equals(expected.select("^delay_p.*$", "late_chance"))
 
 
 def test_explain_and_assume_in_chinese(cli, files):

@@ -22,7 +22,7 @@ def test_the_same_seed_gives_the_same_model(line, tmp_path):
 @pytest.mark.parametrize("rows", [1, 5, 80, 160, 560])
 def test_small_files_give_a_model(line, rows):
     forecasts = delay.fit(line.head(rows), settings=QUICK).predict(line.tail(80), NOW)
-    assert np.isfinite(forecasts.select("^delay_p.*$", "chance_late").to_numpy()).all()
+    assert np.isfinite(forecasts.select("^delay_p.*$", "late_chance").to_numpy()).all()
     assert forecasts["train"].n_unique() >= 7
 
 

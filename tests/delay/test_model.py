@@ -27,8 +27,8 @@ def test_it_recovers_the_lines_rules(line_model, running_late):
     forecasts = line_model.predict(running_late("T15", 10), at(10, 11))
     assert one(forecasts, "T15", "Birch")["delay_p50_min"] == pytest.approx(8.2, abs=1)
     assert one(forecasts, "T15", "Elm")["delay_p50_min"] == pytest.approx(6, abs=1.5)
-    assert one(forecasts, "T15", "Birch")["chance_late"] > 0.8
-    assert one(forecasts, "T12", "Dover")["chance_late"] < 0.25
+    assert one(forecasts, "T15", "Birch")["late_chance"] > 0.8
+    assert one(forecasts, "T12", "Dover")["late_chance"] < 0.25
 
 
 def test_the_trains_asked_about_are_those_running_or_due(line_model, punctual_day):
@@ -72,7 +72,7 @@ def test_a_silent_train_is_overdue_then_out_of_contact(line_model, punctual_day,
     overdue, lost = (one(line_model.predict(day, moment), "T0", "Birch") for moment in (at(8, 30), at(9, 30)))
     assert (overdue["status"], overdue["carried_min"], overdue["last_delay_min"]) == ("overdue", 10, 0)
     assert overdue["delay_p10_min"] >= 10
-    assert (lost["status"], lost["chance_late"]) == ("out of contact", 1)
+    assert (lost["status"], lost["late_chance"]) == ("out of contact", 1)
     assert line_model.predict(day, at(23, 23)).height == 6
     assert line_model.predict(day, at(23, 25)).is_empty()
 

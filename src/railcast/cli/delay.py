@@ -8,20 +8,7 @@ from typer import Argument, Option
 
 from railcast.cli import app
 from railcast.cli.app import command
-from railcast.cli.options import (
-    Cluster,
-    File,
-    Holidays,
-    ModelFile,
-    ModelName,
-    ModelNames,
-    ModelOut,
-    Out,
-    Reading,
-    Reporting,
-    TestFrom,
-    Tuning,
-)
+from railcast.cli.options import Backtesting, Cluster, File, Fitting, ModelFile, ModelOut, Out, Reading, Reporting
 from railcast.cli.output import save_model, show_report, show_table
 from railcast.errors import InputError
 
@@ -29,19 +16,11 @@ At = Annotated[str | None, Option(metavar="TIME", help="The moment to forecast f
 
 
 @command(app.delay)
-def fit(
-    file: File,
-    out: ModelOut,
-    tuning: Tuning,
-    reading: Reading,
-    model: ModelName = "default",
-    holidays: Holidays = None,
-    cluster: Cluster = None,
-) -> None:
+def fit(file: File, out: ModelOut, fitting: Fitting, reading: Reading, cluster: Cluster = None) -> None:
     """Learn from running records. Models: default, forest, carried, persistence, timetable."""
     from railcast import delay
 
-    save_model(delay.fit(reading(file), model=model, holidays=holidays, **tuning.keywords), out)
+    save_model(delay.fit(reading(file), **fitting.keywords), out)
 
 
 @command(app.delay)
@@ -74,21 +53,11 @@ def predict(
 
 
 @command(app.delay)
-def backtest(
-    file: File,
-    reporting: Reporting,
-    tuning: Tuning,
-    reading: Reading,
-    model: ModelNames = None,
-    test_from: TestFrom = None,
-    holidays: Holidays = None,
-    cluster: Cluster = None,
-) -> None:
+def backtest(file: File, reporting: Reporting, backtesting: Backtesting, reading: Reading) -> None:
     """Fit every model on the past and score it on what followed."""
     from railcast import delay
 
-    report = delay.backtest(reading(file), models=model, test_from=test_from, holidays=holidays, **tuning.keywords)
-    show_report(report, reporting)
+    show_report(delay.backtest(reading(file), **backtesting.keywords), reporting)
 
 
 @command(app.delay)

@@ -29,7 +29,7 @@ def answers(
     events = outlook.events
     planned, last = events.planned[outlook.event], outlook.questions.last[outlook.question]
     figures = {name: delay[:, level].round(2) + 0.0 for name, level in QUANTILE_COLUMNS.items()} | {
-        "chance_late": (1 - forecaster.chance_by(delay, planned, planned + late_min * 60)).round(6),
+        "late_chance": (1 - forecaster.chance_by(delay, planned, planned + late_min * 60)).round(6),
         "last_delay_min": pick(events.delay, last).astype(float).round(2),
         "carried_min": outlook.carried.round(2),
     }
@@ -40,7 +40,7 @@ def answers(
 
 def no_answers(events: Events, explain: bool) -> pl.DataFrame:
     none = np.zeros(0, dtype=int)
-    figures = dict.fromkeys([*QUANTILE_COLUMNS, "chance_late", "last_delay_min", "carried_min"], np.zeros(0))
+    figures = dict.fromkeys([*QUANTILE_COLUMNS, "late_chance", "last_delay_min", "carried_min"], np.zeros(0))
     frame = _table(events, none, none, none, none, none, figures)
     return frame.with_columns(pl.Series("reasons", [], pl.String)) if explain else frame
 
@@ -64,7 +64,7 @@ def _table(
             *(column[name] for name in QUANTILE_COLUMNS),
             ahead["planned"],
             as_times(forecast, events.zone).alias("forecast"),
-            column["chance_late"],
+            column["late_chance"],
             ahead["stop"],
             STATUSES.gather(status),
             events.frame["station"].gather(reported).alias("last_station"),
@@ -91,5 +91,5 @@ def brief(forecasts: pl.DataFrame) -> pl.DataFrame:
     more = [name for name in ("effect_min", "reasons", "simulated") if name in forecasts.columns]
     clocks = pl.col("planned", "forecast").dt.strftime("%H:%M")
     return forecasts.select(
-        *moment, "train", "station", "event", clocks, *QUANTILE_COLUMNS, "chance_late", "status", *more
+        *moment, "train", "station", "event", clocks, *QUANTILE_COLUMNS, "late_chance", "status", *more
     )

@@ -21,6 +21,7 @@ def page(
     forecasts: pl.DataFrame,
     operator: pl.DataFrame | None,
     fitted: dict[str, DelayModel],
+    subtitle: str,
     settings: dict[str, Any],
     simulated: bool,
 ) -> Report:
@@ -63,14 +64,8 @@ def page(
         bars = charts.bars(tables["operator"], "model", "mae", Text("Mean absolute error"))
         sections.append(Section(Text("Beside the operator's own forecasts"), findings[-1:], [bars], [View("operator")]))
         tables["operator_forecasts"] = operator
-    subtitle = Text(
-        "Fitted on the days before {first}; scored on {cases:,} forecasts from {first} to {last}.",
-        first=settings["test_from"],
-        last=forecasts["date"].max(),
-        cases=scores["cases"][0],
-    )
     tables["forecasts"] = forecasts
-    return Report(Text("Delay forecasts: backtest"), findings, sections, tables, subtitle, figures, settings, simulated)
+    return Report(Text("Delay backtest"), findings, sections, tables, subtitle, figures, settings, simulated)
 
 
 def _by_band(forecasts: pl.DataFrame, column: str, name: str, edges: tuple[int, ...]) -> pl.DataFrame:

@@ -1,7 +1,7 @@
 """Every model fitted on the past, and scored at moments drawn from what followed."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from typing import Any
@@ -26,8 +26,8 @@ from railcast.errors import InputError
 from railcast.evaluation import first_test_day
 from railcast.language import Text
 from railcast.methods.calendar import check_country
-from railcast.report import Report
-from railcast.settings import Overrides, choose, configure, share_out
+from railcast.report import Report, comparison
+from railcast.settings import Overrides, lineup, recorded
 from railcast.tables import RUN, RUNS, Source, read
 from railcast.tables.runs import EVENTS
 
@@ -51,9 +51,7 @@ def backtest(
     Tables: scores; by_minutes_ahead, by_current_delay and by_month; operator, where the records hold the operator's
     own forecasts; and forecasts, with a row per model, moment and measured event ahead, in minutes of delay.
     """
-    names = list(dict.fromkeys([*(models or MODELS), *BASELINES]))
-    defaults = {name: choose(MODELS, name).defaults for name in names}
-    chosen = {name: configure(defaults[name], own) for name, own in share_out(defaults, settings).items()}
+    chosen = lineup(MODELS, models, BASELINES, settings)
     holidays = check_country(holidays) if holidays else None
     table = read(source, RUNS)
     first = first_test_day(table.frame["date"], test_from)
@@ -64,15 +62,15 @@ def backtest(
     if not questions:
         raise InputError("There are no actual times from {day} on to score against.", day=first)
     past = Records.of(table.frame.filter(pl.col("date") < first), table.simulated)
-    fits = parallel.map(partial(_fit, past, chosen, seed, holidays), names, Text("Fitting"))
+    fits = parallel.map(partial(_fit, past, chosen, seed, holidays), chosen, Text("Fitting"))
     history = History.of(events)
-    fitted = {name: replace(model, history=history) for name, model in zip(names, fits, strict=True)}
+    fitted = {name: replace(model, history=history) for name, model in zip(chosen, fits, strict=True)}
 
     forecasts = _forecasts(fitted, events, questions)
     operator = _operator_forecasts(fitted, events, tested)
-    used: dict[str, Any] = {"test_from": first, "seed": seed, "holidays": holidays}
-    used |= {f"{name}.{key}": value for name in names for key, value in asdict(chosen[name]).items()}
-    return page(forecasts, operator, fitted, used, table.simulated)
+    used = {"test_from": first, "seed": seed, "holidays": holidays} | recorded(chosen)
+    subtitle = comparison.periods(past.events.calls["date"], forecasts["date"])
+    return page(forecasts, operator, fitted, subtitle, used, table.simulated)
 
 
 def _fit(past: Records, chosen: dict[str, Any], seed: int, holidays: str | None, name: str) -> DelayModel:

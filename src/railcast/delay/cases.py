@@ -61,7 +61,6 @@ def _cases(method: Method, history: History, events: Events, seed: int, batch: t
     measured = ~np.isnan(outlook.outcome)
     chance = np.where(outlook.rows.running_sum(measured) <= NEAR_EVENTS, KEPT_SHARE, KEPT_SHARE * FAR_SHARE)
     rows = np.flatnonzero(measured & modelled(outlook) & (rng.random(len(measured)) < chance))
-    about = (outlook.outcome, outlook.carried, outlook.minutes_ahead)
-    x = np.ascontiguousarray(method.inputs(outlook, rows))
-    event = outlook.event[rows]
-    return Cases(x, *(values[rows] for values in about), events.service_day[event], events.run[event])
+    x, event = np.ascontiguousarray(method.inputs(outlook, rows)), outlook.event[rows]
+    outcome, carried, ahead = outlook.outcome[rows], outlook.carried[rows], outlook.minutes_ahead[rows]
+    return Cases(x, outcome, carried, ahead, events.service_day[event], events.run[event])

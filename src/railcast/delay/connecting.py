@@ -159,8 +159,8 @@ def _judged(result: pl.DataFrame, cancelled: pl.Series, arrived: pl.Series, left
     )
     too_late = (pl.col("as_of") + change > pl.col("expected_onward")) & (pl.col("chance") < 1e-3)
     missed = pl.lit(left) & pl.when(arrived).then(spare < 0).otherwise(too_late)
-    outlook = pl.when(cancelled).then(pl.lit("cancelled")).when(pl.col("chance").is_null()).then(pl.lit("not found"))
-    outlook = outlook.when(held).then(pl.lit("held")).when(missed).then(pl.lit("missed")).otherwise(pl.lit("open"))
+    void = pl.when(cancelled).then(pl.lit("cancelled")).when(pl.col("chance").is_null()).then(pl.lit("not found"))
+    outlook = void.when(held).then(pl.lit("held")).when(missed).then(pl.lit("missed")).otherwise(pl.lit("open"))
     result = result.with_columns(spare_min=spare.round(2), outlook=outlook)
     lost = result.filter(outlook="not found")
     for row in lost.head(1).iter_rows(named=True):

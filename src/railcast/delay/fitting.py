@@ -31,13 +31,13 @@ def fit(
 
     `model` is default, forest, carried, persistence or timetable. `holidays` is a country code such as CN.
     """
-    chosen = configure(choose(MODELS, model).defaults, settings)
+    chosen = configure(choose(MODELS, model).settings, settings)
     holidays = check_country(holidays) if holidays else None
     return fit_records(gather(source), model, chosen, seed, holidays)
 
 
 def fit_records(records: Records, name: str, settings: Any, seed: int, holidays: str | None) -> DelayModel:
-    method = MODELS[name].begin(records.glimpse(), holidays)
+    method = MODELS[name].fit.begin(records.glimpse(), holidays)
     cases = records.cases(method, settings.cases, seed)
     if not len(cases.outcome):
         raise InputError("These records hold too few actual times to learn from. Give more days.")
@@ -49,10 +49,11 @@ def fit_records(records: Records, name: str, settings: Any, seed: int, holidays:
         records.first_day,
         records.last_day,
         seed,
-        asdict(settings) | {"holidays": holidays},
+        asdict(settings),
         scores,
         records.zone,
         records.simulated,
+        holidays=holidays,
     )
     habits = (records.resolution_s, records.leaves_early, records.longest_hold_min)
     return DelayModel(about, records.history, Forecaster(method, intervals, *habits))

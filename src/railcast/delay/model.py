@@ -65,7 +65,7 @@ class DelayModel(Model):
         as_of, date, train, run, seq, station, event: the moment, and the arrival or departure that is forecast.
         delay_p10_min, delay_p50_min, delay_p90_min: quantiles of its delay; early is negative.
         planned, forecast: its planned time, and that time plus the median delay.
-        chance_late: the chance of being more than `late` minutes late.
+        late_chance: the chance of being more than `late` minutes late.
         stop: false at a passing point.
         status: not started, running, overdue (2 minutes past its next report) or out of contact (30 minutes).
         last_station, last_report, last_delay_min: the train's furthest measured event; null before it has one.
@@ -215,7 +215,7 @@ def relevant(runs: pl.DataFrame, times: pl.Series) -> pl.DataFrame:
     """Without the days too old to matter at these moments."""
     day, planned = pl.col("date"), pl.coalesce("planned_departure", "planned_arrival")
     heard = pl.any_horizontal(pl.col("actual_arrival", "actual_departure").is_not_null())
-    days = runs.filter(heard, day < times.dt.date().min())["date"].unique().sort() if len(times) else []
+    days = runs.filter(heard, day < pl.lit(times.dt.date().min(), pl.Date))["date"].unique().sort()
     if len(days) <= WINDOW_DAYS + 7:
         return runs
     return runs.filter(day >= day.filter(planned.dt.date() >= days[-WINDOW_DAYS - 7]).min())

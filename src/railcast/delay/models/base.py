@@ -31,8 +31,6 @@ class Lesson:
 class Method(ABC):
     """A way from an outlook to quantiles of delay. Each is a storable dataclass."""
 
-    # Settings have `cases`, the most rows to learn from.
-    defaults: ClassVar[Any] = NoSettings()
     # A baseline's median is reported as it is, even where it cannot come true.
     baseline: ClassVar[bool] = False
 

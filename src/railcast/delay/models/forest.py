@@ -1,7 +1,7 @@
 """The recovery forest of Huang, Peng, Wen and Yang, applied to each event ahead in place of the last station."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -26,7 +26,6 @@ class ForestSettings:
 @storable("delay.forest")
 @dataclass(frozen=True)
 class RecoveryForest(Method):
-    defaults: ClassVar[ForestSettings] = ForestSettings()
     buffers: Buffers
     forest: Forest | None = None
 

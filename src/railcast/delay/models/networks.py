@@ -1,7 +1,7 @@
 """The default: a few small quantile networks that learn how the delay will differ from the carried one."""
 
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -43,7 +43,6 @@ class NetworkSettings:
 class Networks(Method):
     """`groups` names the inputs in the order that the networks take them."""
 
-    defaults: ClassVar[NetworkSettings] = NetworkSettings()
     groups: dict[str, list[str]]
     holidays: str | None = None
     squashing: Squashing | None = None
