@@ -56,10 +56,11 @@ def centred_mean(values: np.ndarray, count: int) -> np.ndarray:
     known = ~np.isnan(values)
     sums = np.pad(np.cumsum([np.where(known, values, 0), known], axis=2, dtype=float), ((0, 0), (0, 0), (1, 0)))
     at, last = np.arange(values.shape[1]), values.shape[1]
-    top, bottom = sum(
+    shorter, longer = (
         sums[:, :, np.minimum(at + reach + 1, last)] - sums[:, :, np.maximum(at - reach, 0)]
-        for reach in (count // 2, (count - 1) // 2)
+        for reach in ((count - 1) // 2, count // 2)
     )
+    top, bottom = shorter + longer
     return ratio(top, bottom).astype(np.float32)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from railcast.methods.adam import Adam
 from railcast.methods.choice_sets import ChoiceSets
 from railcast.storable import storable
 
@@ -38,8 +39,8 @@ def fit_network(
     weights = random.normal(0, 0.2, (x.shape[1], UNITS))
     weights[held] = sign * np.abs(weights[held]) / 5
     biases = random.normal(0, 0.5, (membership.shape[1], UNITS))
-    parts = [part.astype(np.float32) for part in (weights, biases, np.full_like(biases, 0.05))]
-    means, squares = [np.zeros_like(part) for part in parts], [np.zeros_like(part) for part in parts]
+    adam = Adam([weights, biases, np.full_like(biases, 0.05)], epsilon=1e-8)
+    network = UtilityNetwork(*adam.weights)
 
     shuffled = np.argsort(random.permutation(len(sets))[sets.case], kind="stable")
     even_size = -(-len(sets) // -(-len(sets) // CASES_PER_BATCH))
@@ -52,18 +53,14 @@ def fit_network(
     masks = (masks / (1 - DROPOUT)).astype(np.float32)
     steps = min(max(PASSES * len(batches), FEWEST_STEPS), MOST_STEPS)
     for step in range(1, steps + 1):
-        inputs, *batch = batches[step % len(batches)]
+        inputs, members, picked, own_sets = batches[step % len(batches)]
         kept = masks[random.integers(MASKS) :][: len(inputs)]
-        slopes = _slopes(UtilityNetwork(*parts), inputs * kept, *batch, DECAY / len(sets))
-        rate = LEARNING_RATE * (1 - step / steps) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-        for part, slope, mean, square in zip(parts, slopes, means, squares, strict=True):
-            mean += 0.1 * (slope - mean)
-            square += 0.01 * (slope * slope - square)
-            part -= rate * mean / (np.sqrt(square) + 1e-8)
+        slopes = _slopes(network, inputs * kept, members, picked, own_sets, DECAY / len(sets))
+        adam.step(LEARNING_RATE * (1 - step / steps), slopes)
         # Signed first weights under positive output weights make the whole network monotone.
-        parts[0][held] = sign * np.maximum(sign * parts[0][held], 0)
-        np.maximum(parts[2], 0, out=parts[2])
-    return UtilityNetwork(*parts)
+        network.weights[held] = sign * np.maximum(sign * network.weights[held], 0)
+        np.maximum(network.outputs, 0, out=network.outputs)
+    return network
 
 
 def _slopes(

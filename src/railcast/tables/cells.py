@@ -59,22 +59,25 @@ def refuse_oversize(name: object, size_bytes: int) -> None:
 
 
 def decode(content: bytes, encoding: str | None, name: object) -> str:
-    from charset_normalizer import from_bytes
-
     try:
-        # A table of codes looks like noise to the detector, so no amount of "mess" rules an encoding out.
-        found = [] if encoding else from_bytes(content, cp_isolation=ENCODINGS, threshold=9, preemptive_behaviour=False)
-        # Accents in UTF-8 are valid GBK too, but text is hardly ever valid UTF-8 by chance.
-        likeliest = min(found, key=lambda match: match.encoding != "utf_8", default=None)
-        text = content.decode(encoding) if encoding else likeliest
+        text = content.decode(encoding) if encoding else _detected(content)
     except (LookupError, UnicodeError):
         text = None
-    if text is None or "\0" in str(text)[:HEAD_CHARACTERS]:
+    if text is None or "\0" in text[:HEAD_CHARACTERS]:
         raise InputError(
             "{file} is not a table in a known format and encoding. If it is text, name its encoding with --encoding.",
             file=name,
         )
-    return str(text).removeprefix("\ufeff")
+    return text.removeprefix("\ufeff")
+
+
+def _detected(content: bytes) -> str | None:
+    from charset_normalizer import from_bytes
+
+    # A table of codes looks like noise to the detector, so no amount of "mess" rules an encoding out.
+    found = from_bytes(content, cp_isolation=ENCODINGS, threshold=9, preemptive_behaviour=False)
+    # Accents in UTF-8 are valid GBK too, but text is hardly ever valid UTF-8 by chance.
+    return str(min(found, key=lambda match: match.encoding != "utf_8")) if found else None
 
 
 def read_cells(source: Path | bytes, account: Account, known: Collection[str] = ()) -> pl.DataFrame:

@@ -28,6 +28,7 @@ FURTHER_NAMES = {
     "closed": ("封锁", "停装", "closure"),
 }
 DAY_S = 86_400
+PART_DAY_MARGIN_S = 3600
 MOST_LOADINGS = 1e15
 # So few records, this long after all the others, are a slip of the pen.
 STRAY_ROWS, STRAY_GAP_DAYS = 2, 100
@@ -171,10 +172,8 @@ def _by_railway_day(frame: pl.DataFrame, shift_s: int, account: Account) -> pl.D
     reach = reach.sort("date")
     if reach.height > 7:
         # An export cut at midnight or at the present holds part of a railway day, which would look like a poor one.
-        others, margin_s = reach[1:-1], 3600
-        whole = (pl.col("end") >= others["end"].min() - margin_s) & (
-            pl.col("start") <= others["start"].max() + margin_s
-        )  # type: ignore[operator]
+        start, end = reach[1:-1].select(pl.max("start"), pl.min("end")).row(0)
+        whole = (pl.col("end") >= end - PART_DAY_MARGIN_S) & (pl.col("start") <= start + PART_DAY_MARGIN_S)
         part = pl.col("date").is_in(reach.filter(~whole)["date"].implode()) & pl.col("loadings").is_not_null()
         frame = account.set_aside(frame, part, Text("the file holds only part of that railway day"))
     return frame.drop("_into_day_s")
