@@ -3,7 +3,7 @@ from dataclasses import dataclass
 import pytest
 
 from railcast import InputError
-from railcast.settings import choose, configure, setting, share_out
+from railcast.settings import choose, configure, configure_each, setting
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ def test_slips_are_named(changes, message):
 
 
 def test_a_models_own_setting_wins_over_the_shared_one():
-    parts = share_out({"a": Settings(), "b": Settings()}, {"b.trees": 2, "trees": 1})
-    assert parts == {"a": {"trees": 1}, "b": {"trees": 2}}
+    parts = configure_each({"a": Settings(), "b": Settings()}, {"b.trees": 2, "trees": 1})
+    assert parts == {"a": Settings(trees=1), "b": Settings(trees=2)}
 
 
 def test_an_unknown_model_lists_the_known():

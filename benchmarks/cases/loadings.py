@@ -1,9 +1,7 @@
 """Station loadings: simulated stations at three sizes, the real files beside the peers, and the published method."""
 
-import os
 
-import polars as pl
-from harness import DATA, Case, peer
+from harness import Case, peer
 
 from railcast import loadings
 from railcast.simulation.loadings import daily_loadings
@@ -12,12 +10,7 @@ from railcast.tables import write
 # Stations and days.
 SHAPES = {"small": (2, 150), "usual": (500, 1095), "large": (5000, 1095)}
 PAPER_STATIONS = {"small": 2, "usual": 16}
-REAL = {
-    "small": [("se_daily_freight_trains", 14, "SE")],
-    "usual": [("us_weekly_carloads", 8, "US"), ("br_monthly_tonnes", 3, "BR"), ("tw_daily_passengers", 14, "TW")],
-}
-# Each takes from seconds to minutes a file.
-PEERS = os.environ.get("RAILCAST_LOADINGS_PEERS", "ets amazon/chronos-2").split()
+PEERS = ("ets", "amazon/chronos-2")
 
 
 def forecast(name, file, rows, out, horizon, country, peers=()):
@@ -31,10 +24,6 @@ def cases(size, folder):
     table = daily_loadings(*SHAPES[size], seed=11).select("date", "station", "loadings")
     write(table, file)
     yield forecast("loadings forecast", file, table.height, out, 14, "CN", PEERS if size == "small" else ())
-    for name, horizon, country in REAL.get(size, []):
-        if (real := DATA / "loadings" / f"{name}.csv.gz").exists():
-            rows = pl.read_csv(real, infer_schema=False).height
-            yield forecast(f"loadings forecast, {name}", real, rows, out, horizon, country, PEERS)
     if size == "large":
         return
     yield Case(

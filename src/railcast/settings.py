@@ -38,7 +38,7 @@ def configure_each(defaults: Mapping[str, Any], overrides: Overrides) -> dict[st
 
     `trees` reaches all that have such a setting, and `forest.trees` that one alone.
     """
-    return {name: configure(defaults[name], own) for name, own in share_out(defaults, overrides).items()}
+    return {name: configure(defaults[name], own) for name, own in _share_out(defaults, overrides).items()}
 
 
 def recorded(chosen: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,11 +59,7 @@ def configure(defaults: T, overrides: Overrides) -> T:
     return dataclasses.replace(defaults, **changes)  # type: ignore[type-var]
 
 
-def share_out(defaults: Mapping[str, Any], overrides: Overrides) -> dict[str, dict[str, Any]]:
-    """Each model's part of the overrides, where several run together.
-
-    `trees` reaches every model that has such a setting, and `forest.trees` that model alone.
-    """
+def _share_out(defaults: Mapping[str, Any], overrides: Overrides) -> dict[str, dict[str, Any]]:
     overrides = overrides or {}
     own = {model: [field.name for field in dataclasses.fields(settings)] for model, settings in defaults.items()}
     _refuse_unknown(overrides, {key for model in own for name in own[model] for key in (name, f"{model}.{name}")})
