@@ -1,5 +1,4 @@
-"""Station loadings: simulated stations at three sizes, the real files beside the peers, and the published method."""
-
+"""Station loadings: simulated stations at three sizes, and the published method."""
 
 from harness import Case, peer
 
