@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from railcast.delay.fitting import fit
     from railcast.delay.history import history_day
     from railcast.delay.model import DelayModel, baseline, load
-    from railcast.delay.recovery.study import study
+    from railcast.delay.recovery.studying import study
 
 __all__ = [
     "DelayModel", "Events", "backtest", "baseline", "connections", "demo", "fit", "graph", "history_day", "load",
@@ -35,6 +35,6 @@ __getattr__, __dir__ = exports(
         "history_day": "history",
         "load": "model",
         "report": "analysis.reporting",
-        "study": "recovery.study",
+        "study": "recovery.studying",
     },
 )

@@ -22,7 +22,7 @@ def modelled(outlook: Outlook) -> np.ndarray:
     return outlook.usually_measured | ((outlook.share >= SOMETIMES_MEASURED) & (outlook.overdue < outlook.last_delay))
 
 
-@storable("delay.forecaster")
+@storable("delay-forecaster")
 @dataclass(frozen=True)
 class Forecaster:
     """A method, its intervals, and three habits of the railway.

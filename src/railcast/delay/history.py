@@ -32,7 +32,7 @@ def open_day(wall: np.ndarray) -> np.ndarray:
     return (wall - CLOSES_S) // DAY_S
 
 
-@storable("delay.ledger")
+@storable("delay-ledger")
 @dataclass(frozen=True)
 class Ledger:
     """Figures per key and day. A cell is a key with the day in its last 16 bits. Figure 0 counts measurements."""
@@ -70,7 +70,7 @@ class Ledger:
         return sliding_window_view(table, WINDOW_DAYS, axis=2)[:, row, end - end.min()]
 
 
-@storable("delay.history")
+@storable("delay-history")
 @dataclass(frozen=True)
 class History:
     """`days` are those with any record. The ledgers' figures, after the count of measurements, are:

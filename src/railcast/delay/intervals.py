@@ -18,7 +18,7 @@ TRUSTED_RUNS = 100
 ORDINARY_DELAY_MIN = 2
 
 
-@storable("delay.intervals")
+@storable("delay-intervals")
 @dataclass(frozen=True)
 class Intervals:
     """`doubt` is per group, from 0 for one that calibration saw often to 1 for one that it never saw."""

@@ -34,7 +34,7 @@ MOST_WITHIN_MIN = 7 * 24 * 60
 MOST_FORECASTS = 20_000_000
 
 
-@storable("delay.model")
+@storable("delay-model")
 @dataclass(frozen=True)
 class DelayModel(Model):
     job: ClassVar[str] = "delay"

@@ -12,6 +12,7 @@ from typing import Self
 
 import numpy as np
 
+from railcast.methods.adam import Adam
 from railcast.storable import storable
 
 SINGLE = np.float32
@@ -80,7 +81,7 @@ class QuantileNetwork:
         """Fit on these `rows` of the squashed inputs `z`. `levels` include 0.5, which counts most."""
         rng, level = np.random.default_rng(seed), np.array(levels, dtype=SINGLE)
         sizes = [z.shape[1], *training.layers, len(levels) + anchors.shape[1]]
-        adam = _Adam([shape for a, b in pairwise(sizes) for shape in ((a, b), (b,))])
+        adam = Adam([np.zeros(shape) for a, b in pairwise(sizes) for shape in ((a, b), (b,))], epsilon=1e-4)
         for matrix in adam.weights[:-2:2]:
             matrix[:] = rng.standard_normal(matrix.shape) / np.sqrt(len(matrix))
         adam.weights[-1][: len(levels)] = np.quantile(np.arcsinh(y[rows] / OUTPUT_BEND), levels)
@@ -93,7 +94,7 @@ class QuantileNetwork:
             network._backward(layers, _output_slope(layers[-1], anchors[batch], outcome, level), adam.slopes)
             done = step / training.steps
             pace = min((done + 1 / training.steps) / WARM_UP_SHARE, (1 - done) / (1 - WARM_UP_SHARE))
-            adam.step(training.rate * pace, training.decay)
+            adam.step(training.rate * pace, decay=training.decay)
         return network
 
     def predict(self, z: np.ndarray, anchors: np.ndarray) -> np.ndarray:
@@ -138,32 +139,12 @@ def _quantiles(output: np.ndarray, anchors: np.ndarray) -> np.ndarray:
 def _output_slope(output: np.ndarray, anchors: np.ndarray, y: np.ndarray, level: np.ndarray) -> np.ndarray:
     """The slope of the pinball loss, in which cases far out count by the square root of their scale."""
     scale = np.sqrt(np.cosh(output[:, : len(level)].clip(-OUTPUT_LIMIT, OUTPUT_LIMIT)))
-    pull = ((_quantiles(output, anchors) > y[:, None]) - level) * (level == 0.5).choose(SINGLE([1, MEDIAN_WEIGHT]))
+    pull = ((_quantiles(output, anchors) > y[:, None]) - level) * (level == 0.5).choose(
+        np.array([1, MEDIAN_WEIGHT], SINGLE)
+    )
     lever, switch = MIX_RATE * anchors.clip(-MIX_PULL_LIMIT, MIX_PULL_LIMIT), _switch(output)
     # A little slope is left where the switch is fully thrown, so that it can still be thrown back.
     lever[:, -1] = (
         SWITCH_RATE * (switch * (1 - switch) + 0.02) * anchors[:, -1].clip(-SWITCH_PULL_LIMIT, SWITCH_PULL_LIMIT)
     )
     return np.hstack([pull * scale, np.einsum("ij->i", pull / scale)[:, None] * lever / OUTPUT_BEND])
-
-
-class _Adam:
-    """Adam with decoupled weight decay. `weights` and `slopes` are views of two flat arrays, so a step is few calls."""
-
-    def __init__(self, shapes: list[tuple[int, ...]]) -> None:
-        edges = np.cumsum([0, *(np.prod(shape) for shape in shapes)])
-        self.value, self.slope, self.mean, self.square = np.zeros((4, edges[-1]), dtype=SINGLE)
-        self.weights, self.slopes = (
-            [flat[a:b].reshape(shape) for (a, b), shape in zip(pairwise(edges), shapes, strict=True)]
-            for flat in (self.value, self.slope)
-        )
-        self.steps = 0
-
-    def step(self, rate: float, decay: float) -> None:
-        self.steps += 1
-        # The small terms keep a dead unit's figures from decaying into subnormal numbers, which are very slow.
-        self.mean += 0.1 * (self.slope - self.mean) + 1e-12
-        self.square += 0.01 * (self.slope * self.slope - self.square) + 1e-12
-        self.value *= 1 - rate * decay
-        unbiased = rate * (1 - 0.99**self.steps) ** 0.5 / (1 - 0.9**self.steps)
-        self.value -= unbiased * self.mean / (np.sqrt(self.square) + 1e-4)

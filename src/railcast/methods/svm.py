@@ -11,7 +11,7 @@ KERNEL_CELLS_PER_BLOCK = 250_000
 CALIBRATION_FOLDS = 3
 
 
-@storable("kernel_machine")
+@storable("kernel-machine")
 @dataclass(frozen=True)
 class KernelMachine:
     """`intercept + Σ weights[i] · exp(−gamma · |scaled row − support[i]|²)`.
@@ -32,7 +32,7 @@ class KernelMachine:
         return np.concatenate(sums) + self.intercept
 
 
-@storable("kernel_classifier")
+@storable("kernel-classifier")
 @dataclass(frozen=True)
 class KernelClassifier:
     """Each class's margin against the rest, made a probability by a sigmoid (Platt, 1999)."""

@@ -24,7 +24,7 @@ MOST_DAYS_AWAY = 3660
 DECIMALS: dict[Unit, int] = {"percent": 2, "fraction": 4}
 
 
-@storable("occupancy.model")
+@storable("occupancy-model")
 @dataclass(frozen=True)
 class OccupancyModel(Model):
     """`unit` is that of the load factors it was fitted on, and so of its forecasts. `trains` are those it has seen."""

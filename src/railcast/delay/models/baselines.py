@@ -27,7 +27,7 @@ class Baseline(Method):
         return x[:, :1] + plain_spread(x[:, 1])
 
 
-@storable("delay.timetable")
+@storable("delay-timetable")
 @dataclass(frozen=True)
 class Timetable(Baseline):
     """Every train will be on time."""
@@ -36,7 +36,7 @@ class Timetable(Baseline):
         return np.zeros(len(outlook.event))
 
 
-@storable("delay.persistence")
+@storable("delay-persistence")
 @dataclass(frozen=True)
 class Persistence(Baseline):
     """Every train keeps its last measured delay."""
@@ -45,7 +45,7 @@ class Persistence(Baseline):
         return outlook.last_delay
 
 
-@storable("delay.carried")
+@storable("delay-carried")
 @dataclass(frozen=True)
 class Carried(Baseline):
     """The last delay, or the time overdue at the next usually measured point if that is greater."""

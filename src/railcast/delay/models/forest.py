@@ -23,7 +23,7 @@ class ForestSettings:
     cases: int = setting(20_000, 100, 1_000_000)
 
 
-@storable("delay.forest")
+@storable("delay-forest")
 @dataclass(frozen=True)
 class RecoveryForest(Method):
     buffers: Buffers

@@ -38,7 +38,7 @@ class NetworkSettings:
     dropout: float = setting(0.1, 0, 0.9)
 
 
-@storable("delay.networks")
+@storable("delay-networks")
 @dataclass(frozen=True)
 class Networks(Method):
     """`groups` names the inputs in the order that the networks take them."""

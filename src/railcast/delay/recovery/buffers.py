@@ -21,7 +21,7 @@ STOP = ["station", "to_station"]
 RUNNING = [*SECTION, "from_stop", "stop"]
 
 
-@storable("recovery_buffers")
+@storable("recovery-buffers")
 @dataclass(frozen=True)
 class Buffers:
     """What the records of one railway say about its buffers.

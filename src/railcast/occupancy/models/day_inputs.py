@@ -18,7 +18,7 @@ SUMMER_DAYS = [178, 190, 234, 246]
 YEAR_DAYS, YEAR_WAVES, SEASON_LENGTH_DAYS = 365.25, 8, 60
 
 
-@storable("occupancy.day_inputs")
+@storable("occupancy-day-inputs")
 @dataclass(frozen=True)
 class DayInputs:
     """`sizes` is how large each group's effect is expected to be, in units of the daily noise.

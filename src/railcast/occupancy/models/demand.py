@@ -13,7 +13,7 @@ WANDERING = ["year", "fast", "slow"]
 WANDERING_FACTORS, FACTOR_DOUBT = (0.125, 0.25, 0.5, 1), 0.7
 
 
-@storable("occupancy.shared_demand")
+@storable("occupancy-shared-demand")
 @dataclass(frozen=True)
 class SharedDemand:
     """A Bayesian ridge regression on `inputs`. `covariance` is that of the `weights`, in units of `noise`."""

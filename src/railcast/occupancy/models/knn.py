@@ -27,7 +27,7 @@ class Settings:
     records: str = "consolidated"
 
 
-@storable("occupancy.places")
+@storable("occupancy-places")
 @dataclass(frozen=True)
 class Places:
     """Puts trains where distance means difference: a corner per route, the clock as a circle, and stops in 0..1."""
@@ -52,7 +52,7 @@ class Places:
         return np.column_stack([corners, np.cos(angle) / 2, np.sin(angle) / 2, records["stops"] / self.stops_range])
 
 
-@storable("occupancy.knn")
+@storable("occupancy-knn")
 @dataclass(frozen=True)
 class Knn:
     """The paper gives no interval. Here it is `margin` either side, which held 80% of the last quarter's outcomes."""

@@ -14,7 +14,7 @@ class Settings:
     """There are none."""
 
 
-@storable("occupancy.median")
+@storable("occupancy-median")
 @dataclass(frozen=True)
 class Median:
     """`own` has service, p10, p50 and p90. A train that has never run gets `overall`."""

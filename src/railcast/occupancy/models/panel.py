@@ -40,7 +40,7 @@ LEAST_WEIGHT = 0.05
 NOISE_PRIOR_DAYS, LEVER_PRIORS = 20, (1.0, 0.3)
 
 
-@storable("occupancy.levers")
+@storable("occupancy-levers")
 @dataclass(frozen=True)
 class Levers:
     """What the planner sets: log capacity and log stops. Arrays are by lever and train.
@@ -58,7 +58,7 @@ class Levers:
         return (self.slopes[:, train] * np.nan_to_num(_levers(days) - expected)).sum(axis=0)
 
 
-@storable("occupancy.panel")
+@storable("occupancy-panel")
 @dataclass(frozen=True)
 class Panel:
     """`trains` has a row per service: its latest version, `days` and `noise` (a variance). `habits` has a row of

@@ -11,7 +11,7 @@ from railcast.storable import storable
 LINEAR_SHARE = 0.15
 
 
-@storable("occupancy.scale")
+@storable("occupancy-scale")
 @dataclass(frozen=True)
 class Scale:
     """From load factors to scores that are nearly normal. Loads crowd just under full, where this spreads them."""

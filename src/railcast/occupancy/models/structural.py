@@ -30,7 +30,7 @@ class Settings:
     trials: int = setting(6, 0, 50)
 
 
-@storable("occupancy.structural")
+@storable("occupancy-structural")
 @dataclass(frozen=True)
 class Structural:
     """p90 lies `stretch` spreads above the median, in which the variance of drift counts `drift_weight` times."""
