@@ -18,7 +18,7 @@ from railcast.tables import Source
 PROMISES = (0.8, 0.9, 0.95, 0.99)
 HEADLINE_PROMISE = 0.95
 ROUTES_SHOWN, TRIPS_DRAWN = 15, 60
-CHANCE_BINS = 5
+CHANCE_BINS, FEWEST_IN_BIN = 5, 10
 
 
 def backtest(
@@ -120,13 +120,14 @@ def _sections(tables: dict[str, pl.DataFrame], lead: pl.DataFrame) -> list[Secti
     busiest = tables["by_route"]["route"][0]
     latest = lead.filter(route=busiest).tail(TRIPS_DRAWN).with_row_index("trip_number", 1)
     kept = _beside_diagonal(tables["promises"], "promise_share", "kept_share", Text("Promises kept"), "promised")
-    chances = _beside_diagonal(tables["chances"], "on_time_chance", "on_time_share", Text("Chance of arriving on time"))
+    bins = tables["chances"].filter(pl.col("cases") >= FEWEST_IN_BIN)
+    chances = _beside_diagonal(bins, "on_time_chance", "on_time_share", Text("Chance of arriving on time"))
     return [
         comparison.overall(tables["scores"]),
         Section(
             Text("Do the promises hold?"),
             [Text("A promise should be kept as often as it says. The margin is what it adds to the timetable's time.")],
-            [kept, chances] if tables["chances"].height else [kept],
+            [kept, chances] if bins.height > 1 else [kept],
             [View("promises")],
         ),
         Section(
