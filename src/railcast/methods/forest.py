@@ -57,7 +57,7 @@ class Forest:
         """Blocks of trees and rows, with the leaf that each row reaches in each tree."""
         x = _single(x)
         # Each input twice, with gaps as the lowest and as the highest value, so that one comparison decides.
-        both = np.hstack([np.where(np.isnan(x), gap, x) for gap in np.float32([-np.inf, np.inf])])
+        both = np.hstack([np.where(np.isnan(x), gap, x) for gap in np.array([-np.inf, np.inf], np.float32)])
         column = self.feature + self.missing_right * x.shape[1]
         trees_per_block = max(1, WALKS_PER_BLOCK // max(len(x), 1))
         for first_tree in range(0, len(self.roots), trees_per_block):

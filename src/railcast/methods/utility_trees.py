@@ -62,7 +62,11 @@ class _Grower:
     def grow(self, probability: np.ndarray, chosen: np.ndarray, learned: np.ndarray) -> None:
         def copy_to(rows: np.ndarray) -> Any:
             # LightGBM hands its running scores only to an evaluation function.
-            return lambda scores, _: learned.put(rows, scores) or ("", 0.0, False)
+            def evaluate(scores: np.ndarray, _: object) -> tuple[str, float, bool]:
+                learned[rows] = scores
+                return "", 0.0, False
+
+            return evaluate
 
         own = probability[self.fit]
         self.booster.update(fobj=lambda *_: (own - chosen[self.fit], own * (1 - own)))
