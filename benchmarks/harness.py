@@ -28,7 +28,8 @@ PEER_PYTHON = os.environ.get("RAILCAST_PEER_PYTHON", sys.executable)
 class Case:
     """One verb on one input.
 
-    `words` follow `railcast`, `call` is the same in Python and `request` over HTTP. `peers` are whole commands.
+    `words` follow `railcast`, `call` is the same in Python and `request` over HTTP, to the process `server`.
+    `peers` are whole commands.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Case:
     call: Callable[[], object] | None = None
     peers: dict[str, Sequence[object]] = field(default_factory=dict)
     request: Callable[[], object] | None = None
+    server: int | None = None
 
 
 def peer(*words):

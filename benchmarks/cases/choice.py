@@ -45,18 +45,17 @@ def _models(size, folder):
     file, model, out, page = (folder / name for name in ("choices.csv", "choice.model", "out.csv", "page.html"))
     table.write_csv(file)
     rivals = {"boosted": peer("choice", "fit", file, "--model", "boosted", "-o", folder / "peer")}
-    yield Case("choice fit", table.height, ["choice", "fit", file, "-o", model], lambda: choice.fit(file), rivals)
+    yield Case(
+        "choice fit", table.height, ["choice", "fit", file, "-o", model], lambda: choice.fit(file).save(model), rivals
+    )
     rivals = {"boosted": peer("choice", "predict", folder / "peer", file, "-o", out)}
     words = ["choice", "predict", model, file, "-o", out]
     yield Case("choice predict", table.height, words, lambda: choice.load(model).predict(file), rivals)
     words = ["choice", "whatif", model, file, "--change", "Cedar:fare=-10%", "-o", page]
     yield Case("choice whatif", table.height, words, lambda: choice.whatif(model, file, "Cedar:fare=-10%"))
-    compared = ["--model", "logit"] if size == "large" else []
-    yield Case(
-        "choice backtest" + " logit" * bool(compared), table.height, ["choice", "backtest", file, *compared, "-o", page]
-    )
-    if size != "large":
-        yield Case("choice study", table.height, ["choice", "study", file, "-o", page])
+    for verb, work in (("backtest", choice.backtest), ("study", choice.study)):
+        words = ["choice", verb, file, "-o", page]
+        yield Case(f"choice {verb}", table.height, words, lambda work=work: work(file).save(page))
 
 
 def _itineraries(size, folder):

@@ -1,19 +1,17 @@
-"""`delay fit`, `predict`, `backtest` and `connections` on the simulated line, and `fit` on a national network."""
+"""`delay fit`, `predict`, `backtest` and `connections` on the simulated line, and `check` on its records."""
 
 from datetime import datetime, time, timedelta
+from functools import partial
 
-import national
 import polars as pl
-from harness import DATA, Case, peer
+from harness import Case, peer
 
-from railcast import delay, tables
+from railcast import check, delay, tables
 from railcast.simulation.line import high_speed_line
 
 DAYS = {"small": 10, "usual": 90, "large": 900}
 MOMENTS = {"small": 10, "usual": 300, "large": 3_000}
-NATIONAL_MILLIONS = 10
-NATIONAL_DAYS = 73
-BRITISH_ROWS = 603_377
+ASSUMED = "G556,郴州西,+15"
 
 
 def cases(size, folder):
@@ -30,7 +28,10 @@ def cases(size, folder):
 
     def case(name, rows, verb, *words, call=None, beside=None):
         peers = {"boosted": peer("delay", verb, *beside)} if beside else {}
-        return Case(name, rows, ["delay", verb, *words], call, peers)
+        return Case(f"delay {name}", rows, ["delay", verb, *words], call, peers)
+
+    def predict(file, at, **options):
+        tables.write(delay.load(model).predict(file, at, **options), out)
 
     beside = [runs, "--model", "boosted", "-o", rival]
     yield case("fit", line.height, "fit", runs, "-o", model, call=lambda: delay.fit(runs).save(model), beside=beside)
@@ -43,12 +44,15 @@ def cases(size, folder):
             rows,
             "predict",
             *(model, file, *words, "-o", out),
-            call=lambda file=file, at=at: tables.write(delay.load(model).predict(file, at), out),
+            call=partial(predict, file, at),
             beside=[rival, file, *words, "-o", out],
         )
     words = [model, today, "--at", now, "-o", out]
-    yield case("predict, explained", day.height, "predict", *words, "--explain")
-    yield case("predict, assuming", day.height, "predict", *words, "--assume", "G556,郴州西,+15")
+    for name, more, options in (
+        ("predict, explained", ["--explain"], {"explain": True}),
+        ("predict, assuming", ["--assume", ASSUMED], {"assume": ASSUMED}),
+    ):
+        yield case(name, day.height, "predict", *words, *more, call=partial(predict, today, now, **options))
     yield case(
         "connections",
         day.height,
@@ -56,12 +60,9 @@ def cases(size, folder):
         *(model, today, links, "--at", now, "-o", out),
         call=lambda: delay.connections(delay.load(model), today, links, now),
     )
-    yield case("backtest", line.height, "backtest", runs, "-o", folder / "page.html")
-    if size == "large":
-        rows = national.generate(folder / "national", NATIONAL_MILLIONS, NATIONAL_DAYS, seed=21)
-        yield case("fit national", rows, "fit", folder / "national", "-o", model)
-        if (british := DATA / "runs" / "gb_norwich_london.csv.gz").exists():
-            yield case("fit British", BRITISH_ROWS, "fit", british, "-o", model)
+    page = folder / "page.html"
+    yield case("backtest", line.height, "backtest", runs, "-o", page, call=lambda: delay.backtest(runs).save(page))
+    yield Case("check", line.height, ["check", runs], lambda: check(runs))
 
 
 def connections(day, now):

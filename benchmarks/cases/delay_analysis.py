@@ -1,7 +1,9 @@
 """`delay report`, `graph` and `study` on the simulated line, and `report` on a national network's daily files."""
 
+from functools import partial
+
 import national
-from harness import DATA, Case
+from harness import Case
 
 from railcast import delay, tables
 from railcast.simulation.line import high_speed_line
@@ -15,11 +17,13 @@ def cases(size, folder):
     runs, page = folder / "line.csv", folder / "page.html"
     line = high_speed_line(DAYS[size], seed=21)
     tables.write(line, runs)
-    yield Case("report", line.height, ["delay", "report", runs, "-o", page], lambda: delay.report(runs).save(page))
+    yield Case(
+        "delay report", line.height, ["delay", "report", runs, "-o", page], lambda: delay.report(runs).save(page)
+    )
     for name in ("html", "png"):
         out = folder / f"graph.{name}"
         yield Case(
-            f"graph {name}",
+            f"delay graph {name}",
             line.height,
             ["delay", "graph", runs, "-o", out],
             lambda out=out: delay.graph(runs).save(out),
@@ -28,11 +32,8 @@ def cases(size, folder):
     days, millions = folder / "national", NATIONAL_MILLIONS[size]
     national.generate(days, millions, days=max(2, round(7.3 * millions)), seed=21)
     words = ["delay", "report", days, "-o", page]
-    yield Case("report national", round(millions * 1e6), words, lambda: delay.report(days).save(page))
+    yield Case("delay report, national", round(millions * 1e6), words, lambda: delay.report(days).save(page))
 
-    british = DATA / "runs" / "gb_norwich_london.csv.gz"
-    if size == "usual" and british.exists():
-        yield Case("report British", 603_377, ["delay", "report", british, "-o", page])
-    if size != "large":
-        words = ["delay", "study", runs, "--set", f"repeats={REPEATS}", "-o", page]
-        yield Case(f"study, {REPEATS} repeats", line.height, words)
+    words = ["delay", "study", runs, "--set", f"repeats={REPEATS}", "-o", page]
+    study = partial(delay.study, runs, settings={"repeats": REPEATS})
+    yield Case(f"delay study, {REPEATS} repeats", line.height, words, lambda: study().save(page))

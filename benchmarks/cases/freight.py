@@ -1,5 +1,6 @@
 """Freight. The large size is 300,000 trips, and conflict counts for 100,000."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,13 +8,14 @@ import polars as pl
 from harness import PEER_PYTHON, Case, peer
 
 from railcast import freight, simulation
+from railcast.freight.route_inputs import ROUTE_INPUTS
 from railcast.simulation.freight_line import invented
 
 TRIPS = {"small": 300, "usual": 30_000, "large": 300_000}
 PLANNED_TRIPS = {"small": 1_000, "usual": 10_000, "large": 100_000}
 SEED, DAYS, TRAINS_A_DAY = 83, 80, 53
-# A fifth is held out, which leaves the paper's 3,000 to train on.
-PAPERS_TRIPS = 3_750
+# Of the usual, a fifth is held out, which leaves the paper's 3,000 to train on.
+PAPERS_TRIPS = {"small": 375, "usual": 3_750, "large": 37_500}
 DEEPCTR = Path(__file__).parents[1] / "peers" / "deepctr_xdeepfm.py"
 
 
@@ -41,18 +43,20 @@ def cases(size, folder):
         ],
         lambda: freight.trips(folder / "network/plan.parquet", network=folder / "network"),
     )
-    if size == "small":
-        yield from _deep(simulated.head(PAPERS_TRIPS), folder)
+    yield from _deep(simulated, size, folder)
 
 
-def _many(trips, count):
+def _many(trips, count, further=()):
     """So many trips, from copies of the railway with other names and a few minutes of noise."""
     copies = pl.DataFrame({"copy": range(count // trips.height + 1)})
     named = (
         pl.concat_str(name, "copy", separator="#").alias(name) for name in ("trip", "train", "origin", "destination")
     )
     trips = (
-        trips.join(copies, how="cross").select(*named, "^(planned|actual)_.*$").sort("planned_departure").head(count)
+        trips.join(copies, how="cross")
+        .select(*named, "^(planned|actual)_.*$", *further)
+        .sort("planned_departure")
+        .head(count)
     )
     noise_s = pl.Series(np.random.default_rng(SEED).integers(0, 300, count))
     return trips.with_columns(pl.col("actual_arrival") + pl.duration(seconds=noise_s))
@@ -82,20 +86,23 @@ def _default(trips, size, folder):
         "freight backtest, default and baselines",
         trips.height,
         ["freight", "backtest", past, "--model", "default", "-o", folder / "page.html"],
-        lambda: freight.backtest(past, models=["default"]),
+        lambda: freight.backtest(past, models=["default"]).save(folder / "page.html"),
     )
 
 
-def _deep(trips, folder):
-    path = folder / "twelve.csv"
-    trips.write_csv(path)
-    fit = ["freight", "fit", path, "--model", "xdeepfm", "-o", folder / "xdeepfm.model"]
-    published = [*fit, "--set", "early_stopping=false"]
-    yield Case("xdeepfm, published run", trips.height, published, peers={"deepctr-torch": [PEER_PYTHON, DEEPCTR, path]})
-    yield Case("xdeepfm, early stopping", trips.height, fit)
-    brief = ["--set", "epochs=10", "--set", "sensitivity_trips=0"]
-    yield Case(
-        "freight study, 10 epochs, no curves",
-        trips.height,
-        ["freight", "study", path, *brief, "-o", folder / "page.html"],
-    )
+def _deep(simulated, size, folder):
+    path, model, page = (folder / name for name in ("twelve.csv", "xdeepfm.model", "page.html"))
+    count = PAPERS_TRIPS[size]
+    (simulated.head(count) if count <= simulated.height else _many(simulated, count, ROUTE_INPUTS)).write_csv(path)
+
+    def case(name, verb, out, peers=None, **settings):
+        chosen = {"model": "xdeepfm"} if verb == "fit" else {}
+        words = [*(f"--model={name}" for name in chosen.values()), *(f"--set={k}={v}" for k, v in settings.items())]
+        work = partial(getattr(freight, verb), path, settings=settings, **chosen)
+        return Case(name, count, ["freight", verb, path, *words, "-o", out], lambda: work().save(out), peers or {})
+
+    if size == "usual":
+        peers = {"deepctr-torch": [PEER_PYTHON, DEEPCTR, path]}
+        yield case("freight fit xdeepfm, published run", "fit", model, peers, early_stopping=False)
+    yield case("freight fit xdeepfm, early stopping", "fit", model)
+    yield case("freight study, 10 epochs, no curves", "study", page, epochs=10, sensitivity_trips=0)

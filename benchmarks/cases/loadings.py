@@ -8,8 +8,9 @@ from railcast.tables import write
 
 # Stations and days.
 SHAPES = {"small": (2, 150), "usual": (500, 1095), "large": (5000, 1095)}
-PAPER_STATIONS = {"small": 2, "usual": 16}
-PEERS = ("ets", "amazon/chronos-2")
+PAPER_STATIONS = {"small": 2, "usual": 16, "large": 160}
+# AutoETS fits the stations one by one, and neither peer would finish the large size within ten minutes.
+PEERS = {"small": ("ets", "amazon/chronos-2"), "usual": ("amazon/chronos-2",), "large": ()}
 
 
 def forecast(name, file, rows, out, horizon, country, peers=()):
@@ -22,21 +23,24 @@ def cases(size, folder):
     file, out, page = folder / "loadings.csv", folder / "forecast.csv", folder / "report.html"
     table = daily_loadings(*SHAPES[size], seed=11).select("date", "station", "loadings")
     write(table, file)
-    yield forecast("loadings forecast", file, table.height, out, 14, "CN", PEERS if size == "small" else ())
-    if size == "large":
-        return
+    yield forecast("loadings forecast", file, table.height, out, 14, "CN", PEERS[size])
     yield Case(
         "loadings backtest, default and baselines, 3 origins",
         table.height,
         ["loadings", "backtest", file, "--model", "default", "--origins", 3, "--holidays", "CN", "-o", page],
-        lambda: loadings.backtest(file, models=["default"], origins=3, holidays="CN"),
+        lambda: loadings.backtest(file, models=["default"], origins=3, holidays="CN").save(page),
     )
     paper, short = daily_loadings(PAPER_STATIONS[size], 150, seed=11), folder / "five-months.csv"
     write(paper, short)
     yield Case(
-        f"loadings forecast, pso-svr, {PAPER_STATIONS[size]} stations",
+        "loadings forecast, pso-svr",
         paper.height,
         ["loadings", "forecast", short, "--model", "pso-svr", "-o", out],
         lambda: loadings.forecast(short, model="pso-svr"),
     )
-    yield Case("loadings study", paper.height, ["loadings", "study", short, "-o", page], lambda: loadings.study(short))
+    yield Case(
+        "loadings study",
+        paper.height,
+        ["loadings", "study", short, "-o", page],
+        lambda: loadings.study(short).save(page),
+    )

@@ -1,4 +1,4 @@
-"""Each served verb over HTTP, on the inputs of that job's own cases. The peak memory shown is the client's."""
+"""Each served verb over HTTP, on the inputs of that job's own cases. The peak memory shown is the server's."""
 
 import re
 import subprocess
@@ -37,11 +37,11 @@ def cases(size, folder):
         words = [str(word) for word in case.words[2:]]
         models, file = (words[:1], words[1]) if verb == "predict" else ([], words[0])
         query = {name[2:]: words[words.index(name) + 1] for name in PARAMETERS if name in words} | {"format": "csv"}
-        with served(*models, "--db", own / "service.db") as (client, _):
+        with served(*models, "--db", own / "service.db") as (client, server):
             request = partial(_post, client, f"/v1/{job}/{verb}", query, Path(file).read_bytes())
             # A service is long-lived, so its first answer, which imports the job, is not the one timed.
             request()
-            yield Case(f"{job} {verb}", case.rows, request=request)
+            yield Case(case.name, case.rows, request=request, server=server.pid)
 
 
 def _first_with_verb(job, verb, size, folder):

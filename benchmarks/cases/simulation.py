@@ -26,7 +26,7 @@ def cases(size, folder):
         ["freight", "simulate", source, "--close", "Juniper", "--repeats", REPEATS, "-o", folder / "what_if.html"],
         lambda: freight.what_if(source, close="Juniper", repeats=REPEATS),
     )
-    yield Case("high-speed line", DAYS[size] * LINE_CALLS_A_DAY, call=lambda: high_speed_line(DAYS[size]))
+    yield Case("simulated high-speed line", DAYS[size] * LINE_CALLS_A_DAY, call=lambda: high_speed_line(DAYS[size]))
     if size == "usual" and RAS.exists():
         yield Case(
             "freight simulate, RAS 2020",
