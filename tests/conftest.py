@@ -21,7 +21,7 @@ def shared():
 @pytest.fixture(scope="session")
 def cli():
     """Runs `railcast WORDS` in this process and checks its exit code. The result has `stdout` and `stderr`."""
-    from typer.testing import CliRunner
+    from click.testing import CliRunner
 
     from railcast.cli.main import root
 

@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import pytest
-import typer
 
 from railcast.cli.main import root
 
@@ -30,7 +29,7 @@ def commands(group, words=()):
 
 
 def test_every_command_has_help(cli):
-    for words in commands(typer.main.get_command(root)):
+    for words in commands(root):
         assert " ".join(words) in cli(*words, "--help").stdout
 
 

@@ -1,7 +1,6 @@
 """The command groups, and what every command does around its own work."""
 
 import dataclasses
-import functools
 import inspect
 import logging
 import sys
@@ -10,54 +9,58 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+import click
 
+from railcast.cli.parameters import Option, as_click
 from railcast.errors import InputError, RailcastError
 from railcast.language import Language, Text, log, say, spoken_language
 
-USER_MISTAKE = 2
+USER_MISTAKE, INTERRUPTED = 2, 130
 # Parameters with these names are written to; any other path is read.
 OUTPUTS = ("out", "tables", "map_out", "report_out")
 
 
-def _group(help: str, **more: Any) -> typer.Typer:
-    # Plain help keeps rich from being imported, which would double the time to answer.
-    plain: dict[str, Any] = {"rich_markup_mode": None, "pretty_exceptions_enable": False, "add_completion": False}
-    return typer.Typer(help=help, context_settings={"help_option_names": ["-h", "--help"]}, **plain, **more)
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order of their definition."""
+        return list(self.commands)
 
 
-root = _group(
-    "Forecasts with honest error bars from a railway's own records. Start with: railcast demo", no_args_is_help=True
-)
-delay = _group("How late will each train be? Where is time lost?", no_args_is_help=True)
-freight = _group("When will a freight train arrive? What can we promise?", no_args_is_help=True)
-loadings = _group("How many wagons will each station load?", no_args_is_help=True)
-occupancy = _group("How full will each train be? Which changes matter?", no_args_is_help=True)
-choice = _group("Which transfer city will travellers take?", no_args_is_help=True)
-demo = _group("Try a job on simulated data (by default, delay).", invoke_without_command=True)
+def _group(name: str, help: str, **more: Any) -> click.Group:
+    return _Group(name, help=help, context_settings={"help_option_names": ["-h", "--help"]}, **more)
+
+
+root = _group("railcast", "Forecasts with honest error bars from a railway's own records. Start with: railcast demo")
+delay = _group("delay", "How late will each train be? Where is time lost?")
+freight = _group("freight", "When will a freight train arrive? What can we promise?")
+loadings = _group("loadings", "How many wagons will each station load?")
+occupancy = _group("occupancy", "How full will each train be? Which changes matter?")
+choice = _group("choice", "Which transfer city will travellers take?")
+demo = _group("demo", "Try a job on simulated data (by default, delay).", invoke_without_command=True)
 JOBS = {"delay": delay, "freight": freight, "loadings": loadings, "occupancy": occupancy, "choice": choice}
-for _name, _commands in (JOBS | {"demo": demo}).items():
-    root.add_typer(_commands, name=_name)
+for _commands in (demo, *JOBS.values()):
+    root.add_command(_commands)
 
 
 @dataclasses.dataclass(frozen=True)
 class _Always:
-    lang: Annotated[Language, typer.Option(envvar="RAILCAST_LANG", help="Language of pages and messages.")] = "en"
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Say nothing but results, warnings and errors.")] = False
+    lang: Annotated[Language, Option(envvar="RAILCAST_LANG", help="Language of pages and messages.")] = "en"
+    quiet: Annotated[bool, Option("--quiet", "-q", help="Say nothing but results, warnings and errors.")] = False
 
 
-def command(group: typer.Typer, name: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def command(group: click.Group, name: str | None = None) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Register a command. A parameter annotated with a dataclass stands for all of that class's options."""
 
     def register(work: Callable[..., None]) -> Callable[..., None]:
-        group.command(name or work.__name__)(with_shared_options(work))
+        run, options = with_shared_options(work)
+        group.add_command(click.Command(name or work.__name__, callback=run, params=options, help=inspect.getdoc(work)))
         return work
 
     return register
 
 
-def with_shared_options(work: Callable[..., None]) -> Callable[..., None]:
-    """`work` with its option groups spread out, `--lang` and `--quiet` added, and users' mistakes as messages."""
+def with_shared_options(work: Callable[..., None]) -> tuple[Callable[..., None], list[click.Parameter]]:
+    """`work` with users' mistakes as messages, and its options: the groups spread out, `--lang` and `--quiet` added."""
     own = inspect.signature(work).parameters
     groups: dict[str, Any] = {name: p.annotation for name, p in own.items() if dataclasses.is_dataclass(p.annotation)}
     spread: list[inspect.Parameter] = []
@@ -65,7 +68,6 @@ def with_shared_options(work: Callable[..., None]) -> Callable[..., None]:
         spread += inspect.signature(groups[name]).parameters.values() if name in groups else [parameter]
     spread += inspect.signature(_Always).parameters.values()
 
-    @functools.wraps(work)
     def run(**given: Any) -> None:
         def gather(options: Any) -> Any:
             return options(**{field.name: given[field.name] for field in dataclasses.fields(options)})
@@ -75,9 +77,7 @@ def with_shared_options(work: Callable[..., None]) -> Callable[..., None]:
             with _cluster(given.get("cluster")):
                 work(**{name: gather(groups[name]) if name in groups else given[name] for name in own})
 
-    run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in spread])  # type: ignore[attr-defined]
-    run.__annotations__ = {p.name: p.annotation for p in spread}
-    return run
+    return run, list(map(as_click, spread))
 
 
 class _Messages(logging.Handler):
@@ -98,7 +98,9 @@ def _speaking(always: _Always) -> Iterator[None]:
         yield
     except RailcastError as error:
         log.error(Text("Error: {problem}", problem=error.text))
-        raise typer.Exit(USER_MISTAKE) from None
+        raise click.exceptions.Exit(USER_MISTAKE) from None
+    except KeyboardInterrupt:
+        raise click.exceptions.Exit(INTERRUPTED) from None
     finally:
         log.removeHandler(handler)
         log.setLevel(logging.NOTSET)

@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-from typer import Option
-
 from railcast.cli import app
 from railcast.cli.options import File, Out, Reading
 from railcast.cli.output import print_table, show_table
+from railcast.cli.parameters import Option
 from railcast.language import Text, say, spoken_language
 
 TableName = Annotated[str | None, Option(metavar="NAME", help="Read it as this table, such as runs or series.")]

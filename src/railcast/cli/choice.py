@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
-
 from railcast.cli import app
 from railcast.cli.app import command
 from railcast.cli.options import (
@@ -21,6 +19,7 @@ from railcast.cli.options import (
     pairs,
 )
 from railcast.cli.output import save_model, show_report, show_table
+from railcast.cli.parameters import Argument, Option
 from railcast.errors import InputError
 
 Target = Annotated[

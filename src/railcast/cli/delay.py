@@ -4,12 +4,11 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from railcast.cli import app
 from railcast.cli.app import command
 from railcast.cli.options import Backtesting, Cluster, File, Fitting, ModelFile, ModelOut, Out, Reading, Reporting
 from railcast.cli.output import save_model, show_report, show_table
+from railcast.cli.parameters import Argument, Option
 from railcast.errors import InputError
 
 At = Annotated[str | None, Option(metavar="TIME", help="The moment to forecast from. Default: the latest actual time.")]

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 from railcast.cli import app
 from railcast.cli.app import command
 from railcast.cli.options import Cluster, File, Holidays, Reading, Reporting, Studying
 from railcast.cli.output import show_report, wrote
+from railcast.cli.parameters import Option
 from railcast.errors import InputError
 from railcast.language import spoken_language
 

@@ -5,14 +5,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
-import typer
+import click
 
 from railcast.cli import app
 from railcast.cli.output import print_table, wrote
+from railcast.cli.parameters import Option
 from railcast.language import Text, log, spoken_language
 
 FOLDER = Path("railcast-demo")
-Folder = Annotated[Path, typer.Option("--out", "-o", metavar="FOLDER", help="Where to leave the files.")]
+Folder = Annotated[Path, Option("--out", "-o", metavar="FOLDER", help="Where to leave the files.")]
 
 
 def _run(job: str, folder: Path) -> None:
@@ -35,13 +36,12 @@ def _register(job: str) -> None:
     def run(out: Folder = FOLDER) -> None:
         _run(job, out)
 
-    run.__doc__ = app.JOBS[job].info.help
+    run.__doc__ = app.JOBS[job].help
     app.command(app.demo, job)(run)
 
 
-@app.demo.callback()
-@app.with_shared_options
-def _default(context: typer.Context, out: Folder = FOLDER) -> None:
+def _default(out: Folder = FOLDER) -> None:
+    context = click.get_current_context()
     if context.invoked_subcommand is None:
         _run("delay", out)
     else:
@@ -49,5 +49,6 @@ def _default(context: typer.Context, out: Folder = FOLDER) -> None:
         context.default_map = {context.invoked_subcommand: context.params}
 
 
+app.demo.callback, app.demo.params = app.with_shared_options(_default)
 for _job in app.JOBS:
     _register(_job)

@@ -4,12 +4,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from railcast.cli import app
 from railcast.cli.app import command
 from railcast.cli.options import Out, Reading, pairs
 from railcast.cli.output import show_table
+from railcast.cli.parameters import Argument, Option
 from railcast.errors import InputError
 from railcast.language import Text, log
 
@@ -45,8 +44,10 @@ def collect(
     source: Annotated[str, Argument(metavar="SOURCE", help="A GTFS-Realtime TripUpdates URL, or `digitraffic`.")],
     out: Annotated[Path, Option("--out", "-o", metavar="FOLDER", help="Where the history grows.")],
     static: Annotated[str | None, Option(metavar="ZIP|URL", help="GTFS: the static timetable.")] = None,
-    every: Annotated[float, Option(min=1, metavar="SECONDS", help="GTFS: time between requests.")] = 30,
-    count: Annotated[int | None, Option(min=1, metavar="N", help="GTFS: stop after so many snapshots.")] = None,
+    every: Annotated[float, Option(bounds=(1, None), metavar="SECONDS", help="GTFS: time between requests.")] = 30,
+    count: Annotated[
+        int | None, Option(bounds=(1, None), metavar="N", help="GTFS: stop after so many snapshots.")
+    ] = None,
     first: Annotated[str | None, Option("--from", metavar="DATE", help="Digitraffic: the first day.")] = None,
     last: Annotated[
         str | None, Option("--to", metavar="DATE", help="Digitraffic: the last. Default: yesterday.")

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
-
 from railcast.cli import app
 from railcast.cli.app import command
 from railcast.cli.options import (
@@ -21,6 +19,7 @@ from railcast.cli.options import (
     Studying,
 )
 from railcast.cli.output import save_model, show_report, show_table
+from railcast.cli.parameters import Option
 
 Promise = Annotated[float | None, Option(metavar="SHARE", help="Add the time that is met this often, such as 0.95.")]
 

@@ -3,12 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
-
 from railcast.cli import app
 from railcast.cli.app import command
 from railcast.cli.options import Cluster, Reading, Reporting, Tuning
 from railcast.cli.output import show_report, show_table
+from railcast.cli.parameters import Argument, Option
 from railcast.errors import InputError
 
 

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from typer import Option
-
 from railcast.cli import app
 from railcast.cli.app import command
 from railcast.cli.options import Backtesting, Cluster, File, Fitting, Out, Reading, Reporting, Studying
 from railcast.cli.output import show_report, show_table
+from railcast.cli.parameters import Option
 
 Horizon = Annotated[int | None, Option(metavar="N", help="Periods ahead. Default: 7 days, 4 weeks or 3 months.")]
 Known = Annotated[list[str] | None, Option(metavar="COLUMN", help="A column known ahead, such as orders. Repeatable.")]

@@ -1,16 +1,18 @@
 """The `railcast` program."""
 
+import atexit
+import gc
 import io
 import os
 import sys
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from railcast import __version__
 from railcast.cli.app import root
 
+YOUNG_OBJECTS = 100_000
 # Each registers its commands when imported, and the help lists them in this order.
 COMMANDS = (
     "check", "delay", "delay_analysis", "freight", "freight_simulate", "loadings", "occupancy", "choice", "feeds",
@@ -18,27 +20,16 @@ COMMANDS = (
 )  # fmt: skip
 for _name in COMMANDS:
     import_module(f"railcast.cli.{_name}")
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"railcast {__version__}")
-        raise typer.Exit
-
-
-@root.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    pass
+click.version_option(__version__, message="railcast %(version)s", help="Show the version.")(root)
 
 
 def main() -> None:
     os.environ["RAILCAST_OWN_PROCESS"] = "1"
     # Spinning threads make LightGBM many times slower as soon as another program shares the cores.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    # Collecting garbage among the libraries' own objects, as they load and at exit, takes a fifth of a short command.
+    gc.set_threshold(YOUNG_OBJECTS)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # On Windows a pipe would otherwise take the local code page, which may lack Chinese.

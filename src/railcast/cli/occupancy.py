@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from typer import Argument, Option
-
 from railcast.cli import app
 from railcast.cli.app import command
 from railcast.cli.options import (
@@ -23,6 +21,7 @@ from railcast.cli.options import (
     pairs,
 )
 from railcast.cli.output import save_model, show_report, show_table, wrote
+from railcast.cli.parameters import Argument, Option
 from railcast.errors import InputError
 from railcast.language import log, spoken_language
 

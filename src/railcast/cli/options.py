@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
-
+from railcast.cli.parameters import Argument, Option
 from railcast.errors import InputError
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ class Reading:
 class Tuning:
     """`**tuning.keywords` are the `seed` and `settings` of a job's functions."""
 
-    seed: Annotated[int, Option(min=0, max=2**31 - 2**20, help="Seed of every random choice.", show_default=False)] = 0
+    seed: Annotated[int, Option(bounds=(0, 2**31 - 2**20), help="Seed of every random choice.", show_default=False)] = 0
     set: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="Change a model setting. Repeatable.")] = None
 
     @property

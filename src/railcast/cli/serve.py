@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
-
 from railcast.cli import app
 from railcast.cli.feeds import Headers
 from railcast.cli.options import Out, Reading
 from railcast.cli.output import show_table
+from railcast.cli.parameters import Argument, Option
 from railcast.errors import InputError, require
 from railcast.language import Text, log
 
@@ -22,16 +21,16 @@ if TYPE_CHECKING:
 DEMO_DAYS = 40
 # Shortly before a disruption, so that there is something to watch.
 DEMO_AT = "2025-04-07 13:00"
-Speed = Annotated[float, Option(min=0, max=100_000, metavar="TIMES", help="How much faster than life to replay.")]
+Speed = Annotated[float, Option(bounds=(0, 100_000), metavar="TIMES", help="How much faster than life to replay.")]
 At = Annotated[str | None, Option(metavar="TIME", help="Where to begin the replay.")]
 
 
 @dataclass(frozen=True)
 class Listening:
     host: Annotated[str, Option(metavar="ADDRESS", help="Any but a loopback address needs a token.")] = "127.0.0.1"
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8000
+    port: Annotated[int, Option(bounds=(0, 65535), metavar="N", help="0 takes any free port.")] = 8000
     token_file: Annotated[Path | None, Option(metavar="FILE", help="Holds the token. Or set RAILCAST_TOKEN.")] = None
-    max_body: Annotated[int, Option(min=1, max=1024, metavar="MB", help="The largest request accepted.")] = 32
+    max_body: Annotated[int, Option(bounds=(1, 1024), metavar="MB", help="The largest request accepted.")] = 32
 
     @contextmanager
     def launch(self, **options: Any) -> Iterator["Launch"]:
@@ -59,7 +58,7 @@ def serve(
     timetable: Annotated[Path | None, Option(metavar="FILE", help="Running records or a GTFS feed to load.")] = None,
     feed: Annotated[str | None, Option(metavar="URL", help="A GTFS-Realtime TripUpdates feed to poll.")] = None,
     header: Headers = None,
-    every: Annotated[float, Option(min=1, max=86_400, metavar="SECONDS", help="How often to poll.")] = 30,
+    every: Annotated[float, Option(bounds=(1, 86_400), metavar="SECONDS", help="How often to poll.")] = 30,
     replay: Annotated[Path | None, Option(metavar="FILE", help="Play running records back as if live.")] = None,
     at: At = None,
     speed: Speed = 30,
