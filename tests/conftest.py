@@ -23,10 +23,10 @@ def cli():
     """Runs `railcast WORDS` in this process and checks its exit code. The result has `stdout` and `stderr`."""
     from click.testing import CliRunner
 
-    from railcast.cli.main import root
+    from railcast.cli.main import program
 
     def run(*words, code=0):
-        result = CliRunner().invoke(root, [str(word) for word in words], catch_exceptions=False)
+        result = CliRunner().invoke(program(), [str(word) for word in words], catch_exceptions=False)
         assert result.exit_code == code, result.stderr
         return result
 

@@ -1,11 +1,12 @@
 """What every command does, whatever its job."""
 
+import re
 import subprocess
 import sys
 
 import pytest
 
-from railcast.cli.main import root
+from railcast.cli.main import program
 
 RUNS = "date,train,station,planned_arrival,actual_arrival\n2025-05-05,7,A,10:00,10:01\n2025-05-05,7,B,10:10,10:09\n"
 READERS = [
@@ -29,12 +30,18 @@ def commands(group, words=()):
 
 
 def test_every_command_has_help(cli):
-    for words in commands(root):
+    for words in commands(program()):
         assert " ".join(words) in cli(*words, "--help").stdout
 
 
+@pytest.mark.parametrize("job", ["delay", "freight", "loadings", "occupancy", "choice"])
+def test_a_job_loaded_alone_has_all_its_commands(cli, job):
+    alone = subprocess.run([sys.executable, "-m", "railcast", job, "-h"], capture_output=True, check=True).stdout
+    assert re.findall(r"^  (\w+)  ", alone.decode(), re.MULTILINE) == list(program().commands[job].commands)
+
+
 def test_help_imports_nothing_heavy():
-    script = "import sys, railcast.cli.main; print(*{'numpy', 'polars', 'rich', 'scipy'} & set(sys.modules))"
+    script = "import sys, railcast.cli.main as m; m.program(); print(*{'numpy', 'polars', 'rich', 'scipy'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
 
 

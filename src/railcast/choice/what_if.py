@@ -110,7 +110,7 @@ def _shares(model: ChoiceModel, predictor: Uncertain, before: Cases, after: Case
     def totals(cases: Cases) -> np.ndarray:
         """For each hub, its share and then the share's deviations."""
         codes = _hubs(cases).cast(pl.Enum(hubs)).to_physical().to_numpy()
-        columns = [model.probabilities(cases), *predictor.deviations(model.inputs, cases).T]
+        columns = np.column_stack(predictor.with_deviations(model.inputs, cases)).T
         return np.column_stack([np.bincount(codes, column, len(hubs)) for column in columns]) / len(before)
 
     first, second = totals(before), totals(after)

@@ -10,17 +10,24 @@ from importlib import import_module
 import click
 
 from railcast import __version__
-from railcast.cli.app import root
+from railcast.cli.app import JOBS, root
 
 YOUNG_OBJECTS = 100_000
-# Each registers its commands when imported, and the help lists them in this order.
+# Each registers its commands when imported. A job's are in the modules whose names begin with the job's.
 COMMANDS = (
     "check", "delay", "delay_analysis", "freight", "freight_simulate", "loadings", "occupancy", "choice", "feeds",
     "demo", "serve",
 )  # fmt: skip
-for _name in COMMANDS:
-    import_module(f"railcast.cli.{_name}")
+
 click.version_option(__version__, message="railcast %(version)s", help="Show the version.")(root)
+
+
+def program(first_word: str = "") -> click.Group:
+    """The commands. If `first_word` is a job, the other jobs' need not be loaded."""
+    for name in COMMANDS:
+        if first_word not in JOBS or name.startswith(first_word):
+            import_module(f"railcast.cli.{name}")
+    return root
 
 
 def main() -> None:
@@ -35,4 +42,4 @@ def main() -> None:
             # On Windows a pipe would otherwise take the local code page, which may lack Chinese.
             stream.reconfigure(encoding="utf-8")
     # Windows leaves globs to the program; ours are expanded by the reader, as one table.
-    root(prog_name="railcast", windows_expand_args=False)
+    program(*sys.argv[1:2])(prog_name="railcast", windows_expand_args=False)

@@ -19,6 +19,7 @@ def fit_logit(
     *,
     prior: np.ndarray | None = None,
     positive: np.ndarray | None = None,
+    start: np.ndarray | None = None,
     tolerance: float = 1e-6,
 ) -> np.ndarray:
     """Coefficients that maximise the log-likelihood less `Σ penalty · (coefficient − prior)² / 2`.
@@ -33,8 +34,8 @@ def fit_logit(
         loss = -np.log(probability[chosen].clip(1e-300)).sum()
         return probability, loss + penalty @ (coefficients - centre) ** 2 / 2
 
-    coefficients = centre
-    if len(sets) > 5 * WARM_UP_CASES:
+    coefficients = centre if start is None else start
+    if start is None and len(sets) > 5 * WARM_UP_CASES:
         rows = np.flatnonzero(sets.case % (len(sets) // WARM_UP_CASES) == 0)
         coefficients = fit_logit(
             x[rows], chosen[rows], sets.only(rows), penalty + 0.1, prior=prior, positive=positive, tolerance=1

@@ -8,13 +8,13 @@ from railcast.methods.adam import Adam
 from railcast.methods.choice_sets import ChoiceSets
 from railcast.storable import storable
 
-UNITS = 32
+UNITS = 16
 CASES_PER_BATCH = 256
-LEARNING_RATE = 0.02
+LEARNING_RATE = 0.025
 DROPOUT, MASKS = 0.1, 2_000
 # Weight decay summed over the cases, so that more data is trusted more.
-DECAY = 8.0
-FEWEST_STEPS, MOST_STEPS, PASSES = 250, 1_200, 12
+DECAY = 6.0
+FEWEST_STEPS, MOST_STEPS, PASSES = 200, 1_000, 10
 
 
 @storable("utility-network")

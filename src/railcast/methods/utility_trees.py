@@ -10,16 +10,11 @@ from railcast.methods.boosting import BoostedTrees, lightgbm, parameters
 from railcast.methods.choice_sets import ChoiceSets
 from railcast.storable import storable
 
-PATIENCE = 12
+PATIENCE = 6
 FEWEST_ROWS = 50
-SHAPE = {
-    "feature_fraction": 0.4,
-    "lambda_l2": 1.5,
-    "min_data_in_leaf": 25,
-    "max_bin": 127,
-    "bin_construct_sample_cnt": 20_000,
-}
-OWN_LOSS = {"objective": "none", "metric": "none", "feature_pre_filter": False}
+BINS = {"max_bin": 63, "bin_construct_sample_cnt": 20_000, "data_random_seed": 0, "feature_pre_filter": False}
+SHAPE = {"feature_fraction": 0.4, "lambda_l2": 1.5, "min_data_in_leaf": 15}
+OWN_LOSS = {"objective": "none", "metric": "none"}
 
 
 @storable("utility-trees")
@@ -49,15 +44,30 @@ class Grown:
         return UtilityTrees([own and BoostedTrees(own.model_to_string(num_iteration=rounds)) for own in self.boosters])
 
 
+@dataclass(frozen=True)
+class Binned:
+    """One group's `rows`, sorted into LightGBM's bins once for all folds. `data` is None if no input varies."""
+
+    rows: np.ndarray
+    data: Any
+
+    @classmethod
+    def of(cls, x: np.ndarray, mask: np.ndarray) -> "Binned":
+        rows = np.flatnonzero(mask)
+        if len(rows) < FEWEST_ROWS or not np.ptp(x[rows], axis=0).any():
+            return cls(rows, None)
+        return cls(rows, lightgbm().Dataset(x[rows], params=parameters(0, 0, BINS)).construct())
+
+
 class _Grower:
     """One group's booster, which reads its rows' probabilities and writes their utilities."""
 
-    def __init__(self, x: np.ndarray, fit: np.ndarray, check: np.ndarray, settings: dict[str, Any]) -> None:
-        self.fit, self.check = fit, check
-        data = lightgbm().Dataset(x[fit], params=settings)
-        self.booster = lightgbm().Booster(settings, data)
+    def __init__(self, group: Binned, held_out: np.ndarray, settings: dict[str, Any]) -> None:
+        fit, check = np.flatnonzero(~held_out[group.rows]), np.flatnonzero(held_out[group.rows])
+        self.fit, self.check = group.rows[fit], group.rows[check]
+        self.booster = lightgbm().Booster(settings, group.data.subset(fit.tolist()))
         if len(check):
-            self.booster.add_valid(data.create_valid(x[check], params=settings), "held out")
+            self.booster.add_valid(group.data.subset(check.tolist()), "held out")
 
     def grow(self, probability: np.ndarray, chosen: np.ndarray, learned: np.ndarray) -> None:
         def copy_to(rows: np.ndarray) -> Any:
@@ -75,8 +85,7 @@ class _Grower:
 
 
 def grow_trees(
-    x: np.ndarray,
-    groups: Sequence[np.ndarray],
+    groups: Sequence[Binned],
     start: np.ndarray,
     chosen: np.ndarray,
     sets: ChoiceSets,
@@ -88,15 +97,14 @@ def grow_trees(
 ) -> Grown:
     """Add trees to the utility `start` until the `held_out` rows stop gaining.
 
-    `groups` are masks of rows. `own` are LightGBM's parameters, such as `monotone_constraints`.
+    `own` are LightGBM's parameters, such as `monotone_constraints`.
     """
     growers: list[_Grower | None] = []
-    for index, rows in enumerate(groups):
-        fit, check = np.flatnonzero(rows & ~held_out), np.flatnonzero(rows & held_out)
-        learnable = len(fit) >= FEWEST_ROWS and np.ptp(x[fit], axis=0).any()
-        settings = parameters(0, seed * len(groups) % 2**30 + index, SHAPE | OWN_LOSS | own)
-        growers.append(_Grower(x, fit, check, settings) if learnable else None)
-    learned, probability, losses = np.zeros(len(x)), sets.probabilities(start), []
+    for index, group in enumerate(groups):
+        learnable = group.data is not None and (~held_out[group.rows]).sum() >= FEWEST_ROWS
+        settings = parameters(0, seed * len(groups) % 2**30 + index, BINS | SHAPE | OWN_LOSS | own)
+        growers.append(_Grower(group, held_out, settings) if learnable else None)
+    learned, probability, losses = np.zeros(len(start)), sets.probabilities(start), []
     for done in range(rounds):
         for grower in filter(None, growers):
             grower.grow(probability, chosen, learned)

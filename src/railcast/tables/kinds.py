@@ -40,6 +40,8 @@ def infer_kind(column: pl.Series) -> Kind:
     values = values.gather_every(len(values) // INFER_FROM_ROWS + 1)
     if values.is_empty() or values.str.contains(r"^0\d+$").any():
         return "text"
+    if values.cast(pl.Float64, strict=False).is_finite().all(ignore_nulls=False):
+        return "number"
     if values.str.contains(r"^(\d+:\d\d(:\d\d)?$|(1899|1900)-)").all():
         return "minutes"
     if values.str.contains(A_DATE).all():

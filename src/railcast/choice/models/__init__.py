@@ -23,8 +23,8 @@ class Uncertain(Protocol):
     @property
     def degrees_of_freedom(self) -> float: ...
 
-    def deviations(self, inputs: Inputs, cases: Cases) -> np.ndarray:
-        """Columns of changes in the rows' probabilities. For any sum over rows, their squares add to its variance."""
+    def with_deviations(self, inputs: Inputs, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
+        """The rows' probabilities, and columns of changes in them whose squares add to any sum's variance."""
 
 
 MODELS: dict[str, Recipe[Callable[[Inputs, Cases, Any, int], Predictor]]] = {

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -16,25 +18,26 @@ from railcast.methods.choice_sets import ChoiceSets
 from railcast.methods.logit import fit_logit
 from railcast.methods.ranks import Ranks
 from railcast.methods.utility_network import UtilityNetwork, fit_network
-from railcast.methods.utility_trees import Grown, UtilityTrees, best_rounds, grow_trees
+from railcast.methods.utility_trees import Binned, Grown, UtilityTrees, best_rounds, grow_trees
 from railcast.settings import setting
 from railcast.storable import storable
 
 # With fewer cases, only the logit is fitted.
 FEWEST_CASES = 100
 # The trees start from this share of the logit's utility: held to one direction, they could not undo more.
-HEAD_START = 0.4
+HEAD_START = 0.25
 # The weights of the constant shares, logit, network and trees before any evidence, and how firmly they are held.
 PRIOR_WEIGHTS, PRIOR_FIRMNESS = np.array([0, 0.2, 0.4, 0.4]), 10.0
 # Bounds on memory: rows times terms while fitting, and rows at a time while predicting.
-MOST_CELLS, ROWS_PER_BLOCK = 3_000_000, 50_000
+MOST_CELLS, ROWS_PER_BLOCK = 3_000_000, 10_000
+ALL = slice(None)
 
 
 @dataclass(frozen=True)
 class BlendSettings(InputSettings):
     folds: int = setting(5, 3, 20)
     rounds: int = setting(400, 1, 10_000)
-    learning_rate: float = setting(0.1, 0.001, 1)
+    learning_rate: float = setting(0.15, 0.001, 1)
     leaves: int = setting(10, 2, 1_000)
     max_cases: int = setting(50_000, 10)
 
@@ -61,7 +64,7 @@ class Member:
     network: UtilityNetwork | None = None
     trees: UtilityTrees | None = None
 
-    def utilities(self, rows: _Rows, used: np.ndarray, only: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def utilities(self, rows: _Rows, used: np.ndarray, only: np.ndarray | slice = ALL) -> np.ndarray:
         """A column for each part. One that is absent or not `used` repeats the logit's."""
         logit = network = trees = rows.linear.x[only] @ self.coefficients
         if self.network and used[1]:
@@ -88,10 +91,12 @@ class Blend:
     def probabilities(self, inputs: Inputs, cases: Cases) -> np.ndarray:
         return cases.sets.probabilities(self._utilities(inputs, cases).mean(axis=1))
 
-    def deviations(self, inputs: Inputs, cases: Cases) -> np.ndarray:
+    def with_deviations(self, inputs: Inputs, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
         """By the jackknife: each member left out one group of people."""
-        each = np.column_stack([cases.sets.probabilities(own) for own in self._utilities(inputs, cases).T])
-        return (each - each.mean(axis=1, keepdims=True)) * np.sqrt(1 - 1 / len(self.members))
+        utilities = self._utilities(inputs, cases)
+        each = np.column_stack([cases.sets.probabilities(own) for own in utilities.T])
+        deviations = (each - each.mean(axis=1, keepdims=True)) * np.sqrt(1 - 1 / len(self.members))
+        return cases.sets.probabilities(utilities.mean(axis=1)), deviations
 
     def _utilities(self, inputs: Inputs, cases: Cases) -> np.ndarray:
         """A column for each member."""
@@ -104,7 +109,9 @@ class Blend:
             return np.column_stack([shares + member.utilities(rows, own > 0) @ own for member in self.members])
 
         blocks = cases.sets.blocks(ROWS_PER_BLOCK // cases.sets.sizes.max() + 1)
-        return np.vstack([of_block(block) for block in blocks])
+        if any(member.trees for member in self.members):
+            lightgbm()
+        return np.vstack(parallel.map(of_block, blocks, local=True))
 
 
 def fit(inputs: Inputs, cases: Cases, settings: BlendSettings, seed: int) -> Blend:
@@ -112,13 +119,8 @@ def fit(inputs: Inputs, cases: Cases, settings: BlendSettings, seed: int) -> Ble
     cases = cases.in_order().at_most(min(settings.max_cases, max(fitting_cells, FEWEST_CASES)), seed)
     rows = _rows(inputs, cases)
     folds = cases.folds(settings.folds, seed)[cases.sets.case]
-    flexible = len(cases) >= FEWEST_CASES and bool(inputs.terms)
-    if flexible:
-        lightgbm()
-    work = partial(_fit_member, rows, cases.chosen, folds, settings if flexible else None, seed)
-    fitted = parallel.map(work, np.unique(folds).tolist(), Text("Fitting the choice model"), local=True)
-    grown = [trees for _, trees in fitted if trees]
-    members = [replace(member, trees=trees.keep(best_rounds(grown)) if trees else None) for member, trees in fitted]
+    training = _Training(rows, cases.chosen, folds, settings, seed)
+    members = training.members(flexible=len(cases) >= FEWEST_CASES and bool(inputs.terms))
 
     constants = constant.fit(inputs, cases, settings, seed).constants
     held_out = np.empty((len(folds), len(PRIOR_WEIGHTS)))
@@ -140,28 +142,64 @@ def _rows(inputs: Inputs, cases: Cases, ranks: Ranks | None = None) -> _Rows:
     return _Rows(cases.sets, membership, group, linear, flexible, ranks, ranks.apply(flexible.x))
 
 
-def _fit_member(
-    rows: _Rows, chosen: np.ndarray, folds: np.ndarray, settings: BlendSettings | None, seed: int, fold: int
-) -> tuple[Member, Grown | None]:
-    """Without `settings`, the logit alone."""
-    own, linear, flexible = folds != fold, rows.linear, rows.flexible
-    sets = rows.sets.only(own)
-    x = np.asfortranarray(linear.x[own])
-    coefficients = fit_logit(x, chosen[own], sets, linear.penalty, positive=linear.direction > 0, tolerance=0.5)
-    if settings is None:
-        return Member(coefficients), None
-    network = fit_network(rows.ranked[own], rows.membership[own], chosen[own], sets, flexible.direction, seed + fold)
-    grown = grow_trees(
-        flexible.x,
-        [rows.group == group for group in range(min(rows.membership.shape[1], SHAPED_OPTIONS))],
-        HEAD_START * linear.x @ coefficients,
-        chosen,
-        rows.sets,
-        ~own,
-        rounds=settings.rounds,
-        seed=seed + fold,
-        learning_rate=settings.learning_rate,
-        num_leaves=settings.leaves,
-        monotone_constraints=flexible.direction.tolist(),
-    )
-    return Member(coefficients, network), grown
+@dataclass(frozen=True)
+class _Training:
+    """`folds` gives each row's fold, from 0. Each member is fitted without one."""
+
+    rows: _Rows
+    chosen: np.ndarray
+    folds: np.ndarray
+    settings: BlendSettings
+    seed: int
+
+    def members(self, flexible: bool) -> list[Member]:
+        """Unless `flexible`, the logits alone."""
+        overall, rows = self._logit(ALL), self.rows
+        if not flexible:
+            return [Member(self._logit(self.folds != fold, overall)) for fold in self._each_fold]
+        groups = range(min(rows.membership.shape[1], SHAPED_OPTIONS))
+        binned = [Binned.of(rows.flexible.x, rows.group == group) for group in groups]
+        # The networks' short steps would fight each other for Python's lock, so they share one thread.
+        tasks = [self._networks, *(partial(self._boosted, binned, overall, fold) for fold in self._each_fold)]
+        results: list[Any] = parallel.map(call, tasks, Text("Fitting the choice model"), local=True)
+        networks, (logits, grown) = results[0], zip(*results[1:], strict=True)
+        return list(map(Member, logits, networks, (trees.keep(best_rounds(grown)) for trees in grown)))
+
+    @property
+    def _each_fold(self) -> range:
+        return range(self.folds.max() + 1)
+
+    def _logit(self, own: np.ndarray | slice, start: np.ndarray | None = None) -> np.ndarray:
+        linear, sets = self.rows.linear, self.rows.sets.only(own)
+        x, positive = np.asfortranarray(linear.x[own]), linear.direction > 0
+        return fit_logit(x, self.chosen[own], sets, linear.penalty, positive=positive, start=start, tolerance=0.5)
+
+    def _networks(self) -> list[UtilityNetwork]:
+        rows, kept = self.rows, (self.folds != fold for fold in self._each_fold)
+        return [
+            fit_network(
+                rows.ranked[own],
+                rows.membership[own],
+                self.chosen[own],
+                rows.sets.only(own),
+                rows.flexible.direction,
+                seed,
+            )
+            for seed, own in enumerate(kept, self.seed)
+        ]
+
+    def _boosted(self, binned: list[Binned], overall: np.ndarray, fold: int) -> tuple[np.ndarray, Grown]:
+        """The logit, which needs few steps from the `overall` one, and the trees that start from it."""
+        logit = self._logit(self.folds != fold, overall)
+        return logit, grow_trees(
+            binned,
+            self.rows.linear.x @ logit * HEAD_START,
+            self.chosen,
+            self.rows.sets,
+            self.folds == fold,
+            rounds=self.settings.rounds,
+            seed=self.seed + fold,
+            learning_rate=self.settings.learning_rate,
+            num_leaves=self.settings.leaves,
+            monotone_constraints=self.rows.flexible.direction.tolist(),
+        )

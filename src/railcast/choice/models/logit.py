@@ -64,13 +64,13 @@ class Logit:
     def probabilities(self, inputs: Inputs, cases: Cases) -> np.ndarray:
         return cases.sets.probabilities(self._design(inputs, cases) @ self.coefficients)
 
-    def deviations(self, inputs: Inputs, cases: Cases) -> np.ndarray:
+    def with_deviations(self, inputs: Inputs, cases: Cases) -> tuple[np.ndarray, np.ndarray]:
         """By the delta method."""
         x = self._design(inputs, cases)
         probability = cases.sets.probabilities(x @ self.coefficients)[:, None]
         variances, axes = np.linalg.eigh(self.errors)
         moves = probability * (x @ (axes * np.sqrt(variances.clip(0))))
-        return moves - probability * cases.sets.total(moves)[cases.sets.case]
+        return probability[:, 0], moves - probability * cases.sets.total(moves)[cases.sets.case]
 
     def notes(self) -> list[Text]:
         return [
