@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,3 +23,11 @@ def test_unscaled_votes_equal_scikit_learn():
 def test_fewer_rows_than_neighbours_and_a_missing_input():
     few = fit_neighbours(np.array([[0.0, np.nan], [2.0, np.nan]]), np.array([10, 20]), k=5)
     assert list(few.predict(np.array([[np.nan, 1.0]]))) == [15]
+
+
+@pytest.mark.parametrize("k", [1, 4, 25, 500])
+def test_repeated_rows_each_count_as_a_neighbour(k):
+    x = np.random.default_rng(k).permutation(np.repeat(X[:30], np.arange(30) % 7 + 1, axis=0))
+    distances = np.linalg.norm(NEW[:, None] - x, axis=2)
+    expected = np.argsort(distances, axis=1, kind="stable")[:, :k]
+    np.testing.assert_array_equal(fit_neighbours(x, x[:, 0], k=k, standardise=False).nearest(NEW), expected)

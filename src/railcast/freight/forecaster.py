@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from railcast import parallel
 from railcast.freight.models.interface import FreightRecipe, Point
 from railcast.freight.models.naive import Naive
 from railcast.freight.pressure import Starts
@@ -14,7 +15,7 @@ from railcast.freight.usual import Usual, before_departure
 from railcast.language import notify
 from railcast.storable import storable
 
-BLOCKS = 5
+BLOCKS, NO_BLOCK = 5, -1
 FEWEST_TRIPS = 10
 
 
@@ -58,21 +59,25 @@ def fit_forecaster(
 ) -> Forecaster:
     """From finished trips, `described` and in order of planned departure. `quiet` keeps a fallback to itself."""
     starts = Starts.fit(trips)
-    trips, block, errors = starts.with_pressure(trips), day_blocks(trips), []
-    for number in np.unique(block) if recipe.refined else [block[-1]]:
+    trips, block = starts.with_pressure(trips), day_blocks(trips)
+
+    def without(number: int) -> tuple[Usual, Point, pl.DataFrame]:
+        """The model fitted without one block, and that block's trips with its answers."""
         unseen = block == number
         usual = Usual.fit(trips.filter(~unseen))
         inputs = usual.inputs(trips)
         held_out = inputs.filter(unseen).with_columns(latest=number == block[-1])
         point = recipe.fit(inputs.filter(~unseen), held_out, settings, seed)
-        both = point.predict(pl.concat([held_out, before_departure(held_out)]))
-        errors.append(held_out.with_columns(point_min=both[: held_out.height], on_time_min=both[held_out.height :]))
-    if recipe.refit:
-        usual = Usual.fit(trips)
-        inputs = usual.inputs(trips)
-        point = recipe.fit(inputs, inputs.clear(), settings, seed)
+        if held_out.height:
+            both = point.predict(pl.concat([held_out, before_departure(held_out)])).reshape(2, -1)
+            held_out = held_out.with_columns(point_min=both[0], on_time_min=both[1])
+        return usual, point, held_out
 
-    held_out, refined = pl.concat(errors), recipe.refined
+    numbers = [*(np.unique(block) if recipe.refined else block[-1:]), *[NO_BLOCK] * recipe.refit]
+    # Only the default is light enough to share the cores: the others use them all by themselves.
+    fitted = parallel.map(without, numbers, local=True) if recipe.refined else list(map(without, numbers))
+    usual, point, _ = fitted[-1]
+    held_out, refined = pl.concat(own for *_, own in fitted if own.height), recipe.refined
     scores = _scores(held_out)
     if refined and scores["mae"] > scores["baseline_mae"]:
         if not quiet:

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from railcast import parallel
 from railcast.freight.models.default import KNEE, STARTS, typical_size, with_spreads, with_starts
 from railcast.freight.pressure import PRESSURES
 from railcast.freight.usual import CHANGE, INPUT, further_inputs, recency
-from railcast.methods.boosting import BoostedTrees, lightgbm
 from railcast.methods.effects import CONSTANT, Effects, Term, fit_effects
 from railcast.methods.encoding import Encoding
+from railcast.methods.quantile_trees import QuantileTrees, fit_quantile_trees
 from railcast.methods.quantiles import at_level, conformal
 from railcast.storable import storable
 
@@ -22,12 +21,12 @@ LOG_OFFSET = 0.3
 FEWEST_FOR_TREES, MOST_FOR_TREES = 1_500, 100_000
 # Small trees with random cuts: the effects leave mostly noise, which larger ones learn by heart.
 TREES = {
-    "objective": "quantile",
     "learning_rate": 0.12,
     "num_leaves": 10,
     "min_data_in_leaf": 100,
     "extra_trees": True,
     "max_bin": 63,
+    "bin_construct_sample_cnt": 10_000,
 }
 TREE_INPUTS = [
     "reference_min",
@@ -58,7 +57,7 @@ class Trees:
     """What the effects missed: the errors' p10, p50 and p90, in widths."""
 
     encoding: Encoding
-    quantiles: list[BoostedTrees]
+    quantiles: QuantileTrees
 
 
 @storable("freight-spread")
@@ -88,7 +87,7 @@ class Spread:
         if self.trees is None:
             return centre, width, width
         x = self.trees.encoding.codes(_for_trees(inputs, centre, width))
-        low, middle, high = (trees.predict(x) for trees in self.trees.quantiles)
+        low, middle, high = self.trees.quantiles.predict(x)
         below, above = np.maximum([middle - low, high - middle], LOG_OFFSET)
         return centre + width * middle, width * below, width * above
 
@@ -137,12 +136,7 @@ def _fit_trees(trips: pl.DataFrame, rounds: int, seed: int) -> Trees:
     x, width = encoding.codes(trips), trips["width"].to_numpy()
     error = (trips["transit_min"] - trips["centre"]).to_numpy() / width
     options: dict = TREES | {"weight": width / width.mean(), "categorical": encoding.categorical, "seed": seed}
-
-    def boosted(level: float) -> BoostedTrees:
-        return BoostedTrees.fit(x, error, rounds, alpha=level, **options)
-
-    lightgbm()
-    return Trees(encoding, parallel.map(boosted, (0.1, 0.5, 0.9), local=True))
+    return Trees(encoding, fit_quantile_trees(x, error, (0.1, 0.5, 0.9), rounds, **options))
 
 
 def _held_shape(errors: np.ndarray, latest: np.ndarray) -> np.ndarray:

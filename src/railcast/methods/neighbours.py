@@ -29,8 +29,15 @@ class Neighbours:
 
         if not len(x):
             return np.empty((0, self.k), dtype=int)
-        index = NearestNeighbors(n_neighbors=self.k, n_jobs=parallel.threads()).fit(self.points)
-        return index.kneighbors(self.scaling.apply(x), return_distance=False)
+        # Equal rows, such as a train's days, are searched as one place and then counted out in their order.
+        fingerprint = np.einsum("ij,j->i", self.points, np.random.default_rng(0).random(self.points.shape[1]))
+        order = np.argsort(fingerprint, kind="stable")
+        _, first, counts = np.unique(fingerprint[order], return_index=True, return_counts=True)
+        index = NearestNeighbors(n_neighbors=min(self.k, len(first)), n_jobs=parallel.threads())
+        places = index.fit(self.points[order[first]]).kneighbors(self.scaling.apply(x), return_distance=False)
+        taken = np.diff(counts[places].cumsum(axis=1).clip(max=self.k), prepend=0).ravel()
+        starts = np.repeat(first[places].ravel() - taken.cumsum() + taken, taken)
+        return order[starts + np.arange(len(starts))].reshape(len(x), self.k)
 
 
 def fit_neighbours(x: np.ndarray, y: np.ndarray, *, k: int = 5, standardise: bool = True) -> Neighbours:

@@ -44,10 +44,12 @@ def save_picture(chart: Chart, path: str | Path, lang: Language = "en") -> None:
     suffix = Path(path).suffix.lower()
     if suffix not in (".svg", ".png"):
         raise InputError("Cannot tell the format of {path}. End it in .svg or .png.", path=path)
-    spec = ready(chart, lang)
-    content = (
-        vl_convert.vegalite_to_png(spec, scale=2) if suffix == ".png" else vl_convert.vegalite_to_svg(spec).encode()
-    )
+    spec = vl_convert.vegalite_to_vega(ready(chart, lang))
+    # Clipped one by one, each of a layer's lines would cost a mask as large as the picture.
+    for layer in spec["marks"]:
+        if layer["name"].endswith("pathgroup"):
+            layer["clip"] = layer["marks"][0].pop("clip", False)
+    content = vl_convert.vega_to_png(spec, scale=2) if suffix == ".png" else vl_convert.vega_to_svg(spec).encode()
     with replacing(path) as stream:
         stream.write(content)
 

@@ -162,6 +162,8 @@ def _delimited(text: str, account: Account, known: Collection[str]) -> pl.DataFr
 
 def _unescaped(text: pl.Series) -> pl.Series:
     """Text without the wrappings that keep a spreadsheet from changing a CSV cell: `="0700"` and `'=1+1`."""
+    if not (text.str.starts_with("=") | text.str.starts_with("'")).any():
+        return text
     return text.str.replace(r'^="([^"]*)"$', "$1").str.replace(r"^'('*[=+\-@])", "$1")
 
 

@@ -19,7 +19,8 @@ LAST_REAL_TIME = datetime(2201, 1, 1)
 # The zone of times whose offsets differ and whose railway's own zone was not given.
 ZONE_UNKNOWN = "Etc/UTC"
 PLAIN_DAYS = {"0000-00-00": "%Y-%m-%d", "0000/00/00": "%Y/%m/%d", "00.00.0000": "%d.%m.%Y"}
-PLAIN_CLOCKS = {"": "", " 00:00": " %H:%M", " 00:00:00": " %H:%M:%S", "T00:00": "T%H:%M", "T00:00:00": "T%H:%M:%S"}
+CLOCKS = {"00:00": "%H:%M", "00:00:00": "%H:%M:%S", "00:00:00.000": "%H:%M:%S%.3f", "00:00:00.000000": "%H:%M:%S%.6f"}
+PLAIN_CLOCKS = {"": ""} | {gap + shape: gap + pattern for gap in " T" for shape, pattern in CLOCKS.items()}
 DAY_THEN_CLOCK = r"^(?P<day>.*?)[\sT_]*(?P<clock>(?:上午|下午)?\s*\d{1,3}[:：时点h]\d.*)?$"
 WALL = pl.Datetime("us")
 

@@ -1,11 +1,16 @@
 """The default: the panel model, with intervals calibrated on forecasts from earlier days of the same history."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from datetime import date, timedelta
+from functools import partial
+from operator import call
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from railcast import parallel
 from railcast.errors import InputError
 from railcast.language import notify
 from railcast.methods.quantiles import conformal, pinball
@@ -20,6 +25,7 @@ DRIFT_WEIGHTS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 # A few months hold only one or two turns of demand. Until the history is longer, these count for more than its own.
 USUAL_DRIFT_WEIGHT, USUAL_STRETCH, HALF_TRUSTED_DAYS = 2.0, 1.4, 180
 SIDES = np.array([-1, 0, 1])
+Fitter = Callable[[pl.DataFrame], Panel]
 
 
 @dataclass(frozen=True)
@@ -51,11 +57,14 @@ def fit(
     days = days.filter(pl.col("date") > days["date"][-1] - timedelta(settings.history_days))
     if days["service"].n_unique() > MOST_TRAINS:
         raise InputError("A model holds at most {limit:,} trains. Fit one for each region.", limit=MOST_TRAINS)
-    model = Structural(fit_panel(days, country, settings.drift, settings.season))
-    trials = _trials(days, settings, seed, country)
-    if trials is None:
+    fitter = partial(fit_panel, country=country, drift=settings.drift, season=settings.season)
+    tasks = [partial(fitter, days), *_trials(days, fitter, settings.trials, seed)]
+    results: list[Any] = parallel.map(call, tasks, local=True)
+    model = Structural(results[0])
+    if not results[1:]:
         notify("The intervals could not be checked against earlier days, so they are only a guess.")
         return model, {}
+    trials = pl.concat(results[1:])
     scores = trials.select(pl.col("mae", "median_mae").mean()).row(0, named=True)
     if scores["mae"] > scores["median_mae"]:
         notify("On earlier days of this history the model did not beat each train's median, so it uses that instead.")
@@ -64,24 +73,26 @@ def fit(
     return _calibrated(model, trials, trust=tried / (tried + HALF_TRUSTED_DAYS)), scores
 
 
-def _trials(days: pl.DataFrame, settings: Settings, seed: int, country: str | None) -> pl.DataFrame | None:
-    """The misses of models fitted up to several earlier days, on the months that followed each."""
+def _trials(days: pl.DataFrame, fitter: Fitter, count: int, seed: int) -> list[Callable[[], pl.DataFrame]]:
+    """Tasks that each fit a sample of the trains up to an earlier day."""
     services = days["service"].unique().sort()
     days = days.filter(pl.col("service").is_in(services.sample(min(len(services), TRIAL_TRAINS), seed=seed).implode()))
     dates = days["date"].unique().sort()
     reach = min(len(dates) * 3 // 4, len(dates) - LEAST_TRIAL_DAYS, 365)
-    backs = {round(reach * step / settings.trials) for step in range(1, settings.trials + 1)}
-    parts = []
-    for start in (dates[-back] for back in sorted(backs) if back > 0):
-        past = days.filter(pl.col("date") < start)
-        later = days.filter(pl.col("date").is_between(start, start + timedelta(TRIAL_HORIZON_DAYS)))
-        panel, actual = fit_panel(past, country, settings.drift, settings.season), later["load_factor"].to_numpy()
-        expected, noise, drift = panel.forecast(later)
-        columns = {"miss": panel.scale.score(actual) - expected, "noise": noise, "drift": drift}
-        columns["mae"] = np.abs(actual - panel.scale.load(expected))
-        columns["median_mae"] = np.abs(actual - Median.of(past).quantiles(later)[:, 1])
-        parts.append(pl.DataFrame(columns))
-    return pl.concat(parts) if parts else None
+    backs = {round(reach * step / count) for step in range(1, count + 1)}
+    return [partial(_misses, days, fitter, dates[-back]) for back in sorted(backs) if back > 0]
+
+
+def _misses(days: pl.DataFrame, fitter: Fitter, start: date) -> pl.DataFrame:
+    """Of a model fitted on the days before `start`, in the months that followed."""
+    past = days.filter(pl.col("date") < start)
+    later = days.filter(pl.col("date").is_between(start, start + timedelta(TRIAL_HORIZON_DAYS)))
+    panel, actual = fitter(past), later["load_factor"].to_numpy()
+    expected, noise, drift = panel.forecast(later)
+    columns = {"miss": panel.scale.score(actual) - expected, "noise": noise, "drift": drift}
+    columns["mae"] = np.abs(actual - panel.scale.load(expected))
+    columns["median_mae"] = np.abs(actual - Median.of(past).quantiles(later)[:, 1])
+    return pl.DataFrame(columns)
 
 
 def _calibrated(model: Structural, trials: pl.DataFrame, trust: float) -> Structural:
