@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
+from operator import call
 from threading import active_count
 from typing import Any, TypeVar
 
@@ -81,6 +82,11 @@ def map(
     else:
         results = (_on_processes if processes else _on_threads)(work, items)
     return list(progress(results, len(items), label))
+
+
+def together(tasks: Iterable[Callable[[], Any]], label: str | None = None) -> list[Any]:
+    """The results of unlike tasks, in order, from local threads."""
+    return map(call, tasks, label, local=True)
 
 
 def progress(steps: Iterable[T], total: int, label: str | None) -> Iterable[T]:

@@ -7,6 +7,8 @@ from railcast.methods.choice_sets import ChoiceSets
 MOST_STEPS = 60
 # Where there are many more cases than this, the first steps are taken on a sample of about so many.
 WARM_UP_CASES = 4_000
+# So many stay in the processor's cache.
+CASES_PER_BLOCK = 1_000
 # A column counts as a mix of others when all but this share of its variance, such as rounding, is theirs.
 REDUNDANT = 1e-4
 
@@ -71,9 +73,12 @@ def _newton_step(curvature: np.ndarray, slope: np.ndarray, at_bound: np.ndarray)
 
 def information(x: np.ndarray, probability: np.ndarray, sets: ChoiceSets) -> np.ndarray:
     """The negative Hessian of the log-likelihood: the covariance of the columns within cases, summed."""
-    weighted = x * probability[:, None]
-    means = sets.total(weighted)
-    return x.T @ weighted - means.T @ means
+    total = np.zeros((x.shape[1], x.shape[1]))
+    for rows in sets.blocks(CASES_PER_BLOCK):
+        weighted = x[rows] * probability[rows, None]
+        means = sets.only(rows).total(weighted)
+        total += x[rows].T @ weighted - means.T @ means
+    return total
 
 
 def covariances(

@@ -12,7 +12,7 @@ from railcast.storable import storable
 
 PATIENCE = 6
 FEWEST_ROWS = 50
-BINS = {"max_bin": 63, "bin_construct_sample_cnt": 20_000, "data_random_seed": 0, "feature_pre_filter": False}
+BINS = {"max_bin": 63, "bin_construct_sample_cnt": 10_000, "data_random_seed": 0, "feature_pre_filter": False}
 SHAPE = {"feature_fraction": 0.4, "lambda_l2": 1.5, "min_data_in_leaf": 15}
 OWN_LOSS = {"objective": "none", "metric": "none"}
 

@@ -245,10 +245,11 @@ def _numbered(frame: pl.DataFrame, first_row: int, account: Account) -> pl.DataF
     first = max(len(account.files) - 1, 0) * ROWS_PER_FILE + first_row
     # polars would take these names for patterns.
     frame = frame.rename(lambda name: f"{name}_" if name == "*" or name[:1] + name[-1:] == "^$" else name)
-    text = pl.col(pl.String)
-    frame = frame.drop(ROW, strict=False).with_columns(text.str.strip_chars())
-    blank = [column.name for column in frame.select(text) if (column == "").any()]
-    frame = frame.with_columns(pl.when(pl.col(name) != "").then(pl.col(name)) for name in blank)
+    frame, text = frame.drop(ROW, strict=False), pl.col(pl.String)
+    # Looking is much quicker than copying, and most columns are tidy.
+    untidy = frame.lazy().select((text.str.strip_chars().str.len_bytes() < text.str.len_bytes().clip(1)).any())
+    names = [column.name for column in untidy.collect(engine="streaming") if column.item()]
+    frame = frame.with_columns(pl.col(name).str.strip_chars().replace("", None) for name in names)
     frame = frame.with_columns(pl.int_range(first, first + frame.height).alias(ROW))
     if all(column.has_nulls() for column in frame.drop(ROW)):
         frame = frame.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from operator import call
-from typing import Any
 
 import numpy as np
 
@@ -24,6 +22,7 @@ from railcast.storable import storable
 
 # With fewer cases, only the logit is fitted.
 FEWEST_CASES = 100
+FEWEST_FOLDS = 3
 # The trees start from this share of the logit's utility: held to one direction, they could not undo more.
 HEAD_START = 0.25
 # The weights of the constant shares, logit, network and trees before any evidence, and how firmly they are held.
@@ -35,7 +34,10 @@ ALL = slice(None)
 
 @dataclass(frozen=True)
 class BlendSettings(InputSettings):
-    folds: int = setting(5, 3, 20)
+    """From `many_cases` on, the fewest folds are used: each fit then has cases enough, and more would only be slower."""
+
+    folds: int = setting(5, FEWEST_FOLDS, 20)
+    many_cases: int = setting(20_000, 10)
     rounds: int = setting(400, 1, 10_000)
     learning_rate: float = setting(0.15, 0.001, 1)
     leaves: int = setting(10, 2, 1_000)
@@ -118,15 +120,16 @@ def fit(inputs: Inputs, cases: Cases, settings: BlendSettings, seed: int) -> Ble
     fitting_cells = MOST_CELLS * len(cases) // (cases.frame.height * (len(inputs.terms) + 1))
     cases = cases.in_order().at_most(min(settings.max_cases, max(fitting_cells, FEWEST_CASES)), seed)
     rows = _rows(inputs, cases)
-    folds = cases.folds(settings.folds, seed)[cases.sets.case]
+    folds = cases.folds(settings.folds if len(cases) < settings.many_cases else FEWEST_FOLDS, seed)[cases.sets.case]
     training = _Training(rows, cases.chosen, folds, settings, seed)
     members = training.members(flexible=len(cases) >= FEWEST_CASES and bool(inputs.terms))
 
     constants = constant.fit(inputs, cases, settings, seed).constants
     held_out = np.empty((len(folds), len(PRIOR_WEIGHTS)))
     held_out[:, 0] = rows.membership @ constants
-    for fold, member in enumerate(members):
-        held_out[folds == fold, 1:] = member.utilities(rows, np.ones(3), folds == fold)
+    tests = (partial(member.utilities, rows, np.ones(3), folds == fold) for fold, member in enumerate(members))
+    for fold, utilities in enumerate(parallel.together(tests)):
+        held_out[folds == fold, 1:] = utilities
     firmness, positive = np.full(len(PRIOR_WEIGHTS), PRIOR_FIRMNESS), np.ones(len(PRIOR_WEIGHTS), bool)
     weights = fit_logit(held_out, cases.chosen, cases.sets, firmness, prior=PRIOR_WEIGHTS, positive=positive)
     return Blend(constants, rows.ranks, members, weights)
@@ -154,15 +157,16 @@ class _Training:
 
     def members(self, flexible: bool) -> list[Member]:
         """Unless `flexible`, the logits alone."""
-        overall, rows = self._logit(ALL), self.rows
         if not flexible:
-            return [Member(self._logit(self.folds != fold, overall)) for fold in self._each_fold]
-        groups = range(min(rows.membership.shape[1], SHAPED_OPTIONS))
-        binned = [Binned.of(rows.flexible.x, rows.group == group) for group in groups]
+            return [Member(self._logit(self.folds != fold)) for fold in self._each_fold]
+        lightgbm()
+        rows, groups = self.rows, range(min(self.rows.membership.shape[1], SHAPED_OPTIONS))
+        binning = (partial(Binned.of, rows.flexible.x, rows.group == group) for group in groups)
+        overall, *binned = parallel.together([partial(self._logit, ALL), *binning])
         # The networks' short steps would fight each other for Python's lock, so they share one thread.
-        tasks = [self._networks, *(partial(self._boosted, binned, overall, fold) for fold in self._each_fold)]
-        results: list[Any] = parallel.map(call, tasks, Text("Fitting the choice model"), local=True)
-        networks, (logits, grown) = results[0], zip(*results[1:], strict=True)
+        boosting = (partial(self._boosted, binned, overall, fold) for fold in self._each_fold)
+        networks, *boosted = parallel.together([self._networks, *boosting], Text("Fitting the choice model"))
+        logits, grown = zip(*boosted, strict=True)
         return list(map(Member, logits, networks, (trees.keep(best_rounds(grown)) for trees in grown)))
 
     @property
@@ -172,7 +176,9 @@ class _Training:
     def _logit(self, own: np.ndarray | slice, start: np.ndarray | None = None) -> np.ndarray:
         linear, sets = self.rows.linear, self.rows.sets.only(own)
         x, positive = np.asfortranarray(linear.x[own]), linear.direction > 0
-        return fit_logit(x, self.chosen[own], sets, linear.penalty, positive=positive, start=start, tolerance=0.5)
+        # From the logit of nearly the same cases, a step that gains less than chance would is the last one needed.
+        tolerance = 0.5 if start is None else len(start)
+        return fit_logit(x, self.chosen[own], sets, linear.penalty, positive=positive, start=start, tolerance=tolerance)
 
     def _networks(self) -> list[UtilityNetwork]:
         rows, kept = self.rows, (self.folds != fold for fold in self._each_fold)

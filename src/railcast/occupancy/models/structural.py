@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import partial
-from operator import call
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -58,13 +56,12 @@ def fit(
     if days["service"].n_unique() > MOST_TRAINS:
         raise InputError("A model holds at most {limit:,} trains. Fit one for each region.", limit=MOST_TRAINS)
     fitter = partial(fit_panel, country=country, drift=settings.drift, season=settings.season)
-    tasks = [partial(fitter, days), *_trials(days, fitter, settings.trials, seed)]
-    results: list[Any] = parallel.map(call, tasks, local=True)
-    model = Structural(results[0])
-    if not results[1:]:
+    panel, *misses = parallel.together([partial(fitter, days), *_trials(days, fitter, settings.trials, seed)])
+    model = Structural(panel)
+    if not misses:
         notify("The intervals could not be checked against earlier days, so they are only a guess.")
         return model, {}
-    trials = pl.concat(results[1:])
+    trials = pl.concat(misses)
     scores = trials.select(pl.col("mae", "median_mae").mean()).row(0, named=True)
     if scores["mae"] > scores["median_mae"]:
         notify("On earlier days of this history the model did not beat each train's median, so it uses that instead.")
