@@ -11,9 +11,10 @@ from functools import partial
 import pytest
 from polars.testing import assert_frame_equal
 
-from railcast import InputError, delay, freight, loadings, occupancy, parallel
+from railcast import InputError, choice, delay, freight, loadings, occupancy, parallel, tables
 from railcast.delay import records
-from railcast.simulation import freight_line
+from railcast.simulation import freight_line, simulate
+from railcast.simulation.choice import choices
 from railcast.simulation.line import high_speed_line
 from railcast.simulation.loadings import daily_loadings
 from railcast.simulation.occupancy import train_days
@@ -61,11 +62,17 @@ def what_if(repeats):
     return freight.what_if(network, plan, close=closed, repeats=repeats)["routes"]
 
 
+def simulated_trips():
+    return freight.trips(simulate(*freight_line.invented(6)))
+
+
 WORK = {
     "stations": lambda: loadings.forecast(daily_loadings(40, 60), 3, model="grey"),
     "origins": lambda: loadings.backtest(daily_loadings(4, 90), 3, models=["default"], origins=2)["forecasts"],
     "models": lambda: occupancy.backtest(train_days(trains=6, days=60))["forecasts"],
     "study": lambda: occupancy.study(train_days(trains=6, days=60))["scores"].select("training_set", "mae"),
+    "choices": lambda: choice.backtest(choices(200), models=["default", "logit"])["forecasts"],
+    "trips": lambda: freight.backtest(simulated_trips(), models=["default"])["forecasts"],
     "simulations": lambda: what_if(4),
 }
 
@@ -85,6 +92,11 @@ def test_delay_inputs_by_date_range_equal_the_local_ones(dask, tmp_path, monkeyp
         return delay.fit(tmp_path, settings={"cases": 5_000}).predict(runs, "2025-03-12 13:00")
 
     assert_frame_equal(on_cluster(dask, forecast), forecast())
+
+    monkeypatch.setattr(tables, "blocks", partial(blocks, rows=3_000))
+    there, here = on_cluster(dask, partial(delay.report, tmp_path)), delay.report(tmp_path)
+    for name, table in here.tables.items():
+        assert_frame_equal(there[name], table)
 
 
 def test_a_worker_killed_part_way_changes_nothing(dask):

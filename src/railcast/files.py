@@ -12,6 +12,8 @@ from typing import BinaryIO
 from railcast.errors import InputError
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
+PAGE_SUFFIXES = (".html", ".htm")
+REPORT_SUFFIXES = (*PAGE_SUFFIXES, ".xlsx", ".csv", ".gz", ".parquet")
 
 
 @contextmanager
@@ -49,6 +51,21 @@ def _draft(path: Path) -> Iterator[BinaryIO]:
 def write_text(path: str | Path, text: str) -> None:
     with replacing(path) as stream:
         stream.write(text.encode())
+
+
+def report_suffix(path: str | Path) -> str:
+    """The ending, in small letters, if a report can be saved under it."""
+    if (suffix := Path(path).suffix.lower()) not in REPORT_SUFFIXES:
+        raise InputError("Cannot tell the format of {path}. End it in .html, .xlsx or .csv.", path=path)
+    return suffix
+
+
+def refuse_overwriting(out: Path, source: Path) -> None:
+    """An output may not be an input, nor join a folder or glob of inputs, whose next read it would spoil."""
+    if would_be_read(out, source):
+        raise InputError(
+            "The output {out} would replace or join the input {path}. Choose another place.", out=out, path=source
+        )
 
 
 def would_be_read(out: Path, source: Path) -> bool:

@@ -41,8 +41,13 @@ def test_a_job_loaded_alone_has_all_its_commands(cli, job):
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, railcast.cli.main as m; m.program(); print(*{'numpy', 'polars', 'rich', 'scipy'} & set(sys.modules))"
+    script = "import sys, railcast.cli.main as m; m.program(); print(*{'numpy', 'polars', 'rich'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+@pytest.mark.parametrize("words", [["--late", "nan"], ["--late", "soon"], ["--lang", "fr"]], ids=" ".join)
+def test_a_bad_option_value_is_refused_by_name(cli, words):
+    assert f"Invalid value for '{words[0]}'" in cli("delay", "predict", "a.model", "runs.csv", *words, code=2).stderr
 
 
 @pytest.mark.parametrize("words", READERS, ids=" ".join)

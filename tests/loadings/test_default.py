@@ -1,6 +1,6 @@
 """The default model on histories whose truth is known."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
@@ -88,10 +88,20 @@ def test_orders_known_two_days_ahead_help_those_days_and_spare_the_rest(planned,
     assert 0.75 < told.filter(~near)["inside"].mean() < 0.86
 
 
-def test_the_service_level_is_met_and_sums_over_the_horizon_hold(planned, quick):
-    made = loadings.forecast(planned[0], 14, total=True, service_level=0.95, settings=quick)
-    days = made.join(planned[1], on=["station", "date"])
-    assert 0.93 < (days["loadings"] <= days["wagons_needed"]).mean() < 0.985
+def test_the_service_level_is_met(quick):
+    # A railway's stations have good and bad fortnights together, so one alone is two points off by chance.
+    covered = []
+    for seed in range(10):
+        last = date(2025, 9, 14) + timedelta(11 * seed)
+        whole, future = daily_loadings(60, 314, last=last, seed=seed), pl.col("date") > last - timedelta(14)
+        made = loadings.forecast(whole.filter(~future), 14, service_level=0.95, settings=quick)
+        days = made.join(whole.filter(future), on=["station", "date"])
+        covered.append((days["loadings"] <= days["wagons_needed"]).mean())
+    assert np.mean(covered) == pytest.approx(0.95, abs=0.015)
+
+
+def test_sums_over_the_horizon_hold(planned, quick):
+    made = loadings.forecast(planned[0], 14, total=True, settings=quick)
     sums = made.filter(span="horizon").join(planned[1].group_by("station").agg(pl.sum("loadings")), on="station")
     assert 0.7 < sums.select(pl.col("loadings").is_between("loadings_p10", "loadings_p90").mean()).item() < 0.9
 

@@ -14,8 +14,9 @@ def test_each_group_gets_its_own_centre_and_spread(seed):
     group = random.integers(2, size=8_000)
     y = random.normal(1.5 * group, 0.5 + group)
     trees = fit_quantile_trees(group[:, None] * 1.0, y, (0.1, 0.5, 0.9), 60, weight=np.ones(len(y)), **SHAPE)
-    assert trees.predict(np.array([[0.0], [1.0]])).T == pytest.approx(
-        np.array([0.5 * NORMAL, 1.5 + 1.5 * NORMAL]), abs=0.12
+    assert (
+        pytest.approx(np.array([0.5 * NORMAL, 1.5 + 1.5 * NORMAL]), abs=0.12)
+        == trees.predict(np.array([[0.0], [1.0]])).T
     )
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from railcast.errors import InputError
 from railcast.tables import read
+from railcast.tables.air_rail import FLIGHTS
 from railcast.tables.train_days import TRAIN_DAYS, unit_of
 
 HEADER = "date,train,origin,destination,departure,stops,load_factor\n"
@@ -65,6 +66,23 @@ def test_clock_times_saved_as_numbers():
     assert read(hhmm, TRAIN_DAYS).frame["departure"].to_list() == [430, 575, 720, 959, 1170]
     rush = days(30, departure=[f"07:{minute:02}" for minute in range(30)])
     assert read(rush, TRAIN_DAYS).frame["departure"].to_list() == list(range(420, 450))
+
+
+def test_bare_numbers_that_could_be_either_kind_of_clock_are_refused():
+    with pytest.raises(InputError, match="column departure, 935 could be hours and minutes, or minutes after midnight"):
+        read(days(2, departure=[710, 935]), TRAIN_DAYS)
+    assert read(days(2, departure=[710, 975]), TRAIN_DAYS).frame["departure"].to_list() == [710, 975]
+
+
+def test_spelled_clocks_are_never_taken_for_bare_ones():
+    minutes = [hundreds + rest for hundreds in range(400, 900, 100) for rest in (0, 10, 20, 30)]
+    spelled = days(20, departure=[f"{minute // 60:02}:{minute % 60:02}" for minute in minutes])
+    assert read(spelled, TRAIN_DAYS).frame["departure"].to_list() == minutes
+
+
+def test_a_flights_bare_clocks_are_judged_together():
+    flights = b"origin,destination,departure,arrival\nA,B,710,935\nA,B,1205,1430\nA,B,1740,2005"
+    assert read(flights, FLIGHTS).frame["departure", "arrival"].rows() == [(430, 575), (725, 870), (1060, 1205)]
 
 
 @pytest.mark.parametrize(("clock", "minutes"), [("0710", 430), ("1430", 870)])

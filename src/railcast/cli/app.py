@@ -12,7 +12,8 @@ from typing import Annotated, Any
 import click
 
 from railcast.cli.parameters import Option, as_click
-from railcast.errors import InputError, RailcastError
+from railcast.errors import RailcastError
+from railcast.files import refuse_overwriting
 from railcast.language import Language, Text, log, say, spoken_language
 
 USER_MISTAKE, INTERRUPTED = 2, 130
@@ -73,7 +74,7 @@ def with_shared_options(work: Callable[..., None]) -> tuple[Callable[..., None],
             return options(**{field.name: given[field.name] for field in dataclasses.fields(options)})
 
         with _speaking(gather(_Always)):
-            _refuse_overwriting(given)
+            _guard_inputs(given)
             with _cluster(given.get("cluster")):
                 work(**{name: gather(groups[name]) if name in groups else given[name] for name in own})
 
@@ -115,19 +116,11 @@ def _cluster(address: str | None) -> Iterator[None]:
         yield
 
 
-def _refuse_overwriting(given: dict[str, Any]) -> None:
-    """An output may not be an input, nor join a folder or glob of inputs, whose next read it would spoil."""
-    from railcast.files import would_be_read
-
+def _guard_inputs(given: dict[str, Any]) -> None:
     def paths(value: Any) -> list[Path]:
         return [path for path in (value if isinstance(value, list | tuple) else [value]) if isinstance(path, Path)]
 
     inputs = [path for name, value in given.items() if name not in OUTPUTS for path in paths(value)]
     for out in (path for name in OUTPUTS for path in paths(given.get(name))):
         for source in inputs:
-            if would_be_read(out, source):
-                raise InputError(
-                    "The output {out} would replace or join the input {path}. Choose another place.",
-                    out=out,
-                    path=source,
-                )
+            refuse_overwriting(out, source)

@@ -23,6 +23,7 @@ from railcast.cli.options import (
 from railcast.cli.output import save_model, show_report, show_table, wrote
 from railcast.cli.parameters import Argument, Option
 from railcast.errors import InputError
+from railcast.files import PAGE_SUFFIXES, refuse_overwriting
 from railcast.language import log, spoken_language
 
 Names = list[str] | None
@@ -103,16 +104,11 @@ def consolidate(
 
 def _map_beside(out: Path, file: Path) -> Path | None:
     """merged.csv.gz gives merged-map.csv.gz. A device or a pipe has nothing beside it."""
-    from railcast.files import would_be_read
-
     if out.exists() and not out.is_file():
         return None
     ending = "".join(out.suffixes[-2 if out.suffix == ".gz" else -1 :])
     path = out.with_name(f"{out.name.removesuffix(ending)}-map{ending}")
-    if would_be_read(path, file):
-        raise InputError(
-            "The output {out} would replace or join the input {path}. Choose another place.", out=path, path=file
-        )
+    refuse_overwriting(path, file)
     return path
 
 
@@ -141,7 +137,7 @@ def predict(
     from railcast import occupancy
 
     fitted = occupancy.load(model)
-    if tables or (out and out.suffix.lower() in (".html", ".htm")):
+    if tables or (out and out.suffix.lower() in PAGE_SUFFIXES):
         show_report(fitted.report(reading(file), full=full, empty=empty), Reporting(out, tables))
     else:
         show_table(fitted.predict(reading(file), full=full, empty=empty), out)

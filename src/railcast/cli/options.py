@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from railcast.cli.parameters import Argument, Option
 from railcast.errors import InputError
+from railcast.files import report_suffix
 
 if TYPE_CHECKING:
     from railcast.tables import Input
@@ -99,8 +100,8 @@ class Reporting:
 
     def __post_init__(self) -> None:
         # Found now, the slip does not cost the user a long study.
-        if self.out and self.out.suffix.lower() not in (".html", ".htm", ".xlsx", ".csv", ".gz", ".parquet"):
-            raise InputError("Cannot tell the format of {path}. End it in .html, .xlsx or .csv.", path=self.out)
+        if self.out:
+            report_suffix(self.out)
 
 
 def pairs(given: list[str] | None, option: str) -> dict[str, str]:

@@ -12,8 +12,6 @@ from railcast.delay.spans import Spans, known, pick
 from railcast.delay.timeline import NEVER, TIME_BITS, Timeline
 from railcast.tables.runs import EVENTS, RUN, starts_run
 
-DAY_S = 86_400
-
 
 def seconds(times: pl.Series) -> np.ndarray:
     """Instants as seconds since 1970, and NEVER for none."""

@@ -12,9 +12,10 @@ import numpy as np
 import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
-from railcast.delay.events import DAY_S, Events, joint_key
+from railcast.delay.events import Events, joint_key
 from railcast.delay.spans import Spans, pick
 from railcast.storable import storable
+from railcast.tables.times import DAY_S
 
 WINDOW_DAYS = 56
 CLOSES_S = 3 * 3600

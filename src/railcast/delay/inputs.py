@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
-from railcast.delay.events import DAY_S
 from railcast.delay.outlook import Outlook
 from railcast.delay.spans import Spans, known, pick
 from railcast.delay.usual import FEWEST_DAYS, RECENT_DAYS, counted, middle, quantiles, total
 from railcast.methods.calendar import calendar
+from railcast.tables.times import DAY_S
 
 Figures = dict[str, np.ndarray]
 # Other trains are looked for this far back or ahead.

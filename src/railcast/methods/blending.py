@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from railcast.methods.adam import Adam
 from railcast.methods.quantiles import LEVELS
 
 BATCH = 256
@@ -59,21 +60,15 @@ class Blend:
         self, cases: Cases, actual: np.ndarray, steps: int, rate: float, decay: float, rng: np.random.Generator
     ) -> "Blend":
         """The blend after `steps` more batches, at a `rate` that falls to zero. `decay` draws the networks to zero."""
-        blend = Blend(self.inner.copy(), self.outer.copy(), self.bias.copy())
-        weights = (blend.inner, blend.outer, blend.bias)
-        moments = [np.zeros((2, *weight.shape), np.float32) for weight in weights]
+        adam = Adam([self.inner, self.outer, self.bias], epsilon=1e-6)
+        blend, pulls = Blend(*adam.weights), (decay, decay, decay / 10)
         # Rows are dealt into batches once, since gathering them takes as long as a step. Each network gets its own.
         dealt = np.resize(rng.permutation(len(actual)), (len(actual) // BATCH + 16, BATCH))
         cases, actual = cases[dealt], actual[dealt]
-        for step in range(1, steps + 1):
+        for step in range(steps):
             rows = rng.integers(len(actual), size=len(self.inner))
-            size = rate * (1 - (step - 1) / steps)
-            slopes = blend.slopes(cases[rows], actual[rows])
-            for weight, slope, (mean, square) in zip(weights, slopes, moments, strict=True):
-                slope += decay * weight * (0.1 if weight is blend.bias else 1)
-                mean += 0.1 * (slope - mean)
-                square += 0.01 * (slope * slope - square)
-                weight -= size / (1 - 0.9**step) * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-6)
+            parts = zip(blend.slopes(cases[rows], actual[rows]), pulls, adam.weights, strict=True)
+            adam.step(rate * (1 - step / steps), [slope + pull * weight for slope, pull, weight in parts])
         return blend
 
     def slopes(self, cases: Cases, actual: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

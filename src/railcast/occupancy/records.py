@@ -13,10 +13,10 @@ from railcast.tables import ROW, Account, Column, Schema, Source, read
 from railcast.tables.account import ROWS_PER_FILE
 from railcast.tables.kinds import infer_kind, typed
 from railcast.tables.schema import Kind, header_key
-from railcast.tables.train_days import TRAIN_DAYS, as_minutes
+from railcast.tables.train_days import TRAIN_DAYS
 
 KINDS = ("exact", "clock", "number", "count")
-READ_AS: dict[str, Kind] = {"exact": "text", "clock": "minutes", "number": "number", "count": "integer"}
+READ_AS: dict[str, Kind] = {"exact": "text", "clock": "clock", "number": "number", "count": "integer"}
 # What a column that goes by one of the train-days table's names is taken for.
 KNOWN_KINDS = {"departure": "clock", "arrival": "clock", "stops": "count", "origin": "exact", "destination": "exact"}
 OWN_COLUMNS = ("record", "records_merged", "source_row", "source_file")
@@ -216,11 +216,10 @@ def _schema(
             frame = frame.rename({name: f"{name}_original"})
         kinds = {name: infer_kind(frame[name]) for name in (*ranked, *unknown, *filter(None, [layout.order]))}
         frame = typed(frame, kinds, account)
-        clocks = [name for name, a in attributes.items() if (a.kind == "clock" if a else kinds[name] == "minutes")]
-        frame = frame.with_columns(as_minutes(frame[name], account) for name in clocks)
         for name in unknown:
+            kind = kinds[name]
             attributes[name] = Attribute(
-                name, "clock" if name in clocks else "number" if kinds[name] == "number" else "exact"
+                name, "clock" if kind == "minutes" else "number" if kind == "number" else "exact"
             )
         return with_origin(frame, account)
 

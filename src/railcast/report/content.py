@@ -8,8 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from railcast.errors import InputError
-from railcast.files import write_text
+from railcast.files import PAGE_SUFFIXES, report_suffix, write_text
 from railcast.language import Language
 from railcast.tables.reader import labelled
 from railcast.tables.writer import write, write_workbook
@@ -78,15 +77,13 @@ class Report:
 
     def save(self, path: str | Path, lang: Language = "en") -> None:
         """By the ending: the page (.html), every table (.xlsx) or the first table (.csv, .parquet)."""
-        suffix = Path(path).suffix.lower()
-        if suffix in (".html", ".htm"):
+        suffix = report_suffix(path)
+        if suffix in PAGE_SUFFIXES:
             write_text(path, self.html(lang))
         elif suffix == ".xlsx":
             self.save_tables(path)
-        elif suffix in (".csv", ".gz", ".parquet"):
-            write(self.summary, path)
         else:
-            raise InputError("Cannot tell the format of {path}. End it in .html, .xlsx or .csv.", path=path)
+            write(self.summary, path)
 
     def save_tables(self, path: str | Path) -> None:
         """Every table and setting behind the page, as one workbook (.xlsx) or a folder of CSV files."""

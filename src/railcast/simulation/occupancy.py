@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from railcast.methods.calendar import calendar
-from railcast.tables.train_days import DAY_MIN, clock_text
+from railcast.tables.times import DAY_MIN
+from railcast.tables.train_days import clock_text
 
 PLANTED_MIN = {"emu": 30.0, "conventional": 60.0}
 CITIES = ("Alder", "Birch", "Cedar", "Elm")

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from railcast.settings import setting
-
-DAY_MIN = 1440.0
+from railcast.tables.times import DAY_MIN
 
 
 @dataclass(frozen=True)

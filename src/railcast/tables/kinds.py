@@ -6,6 +6,7 @@ import polars as pl
 
 from railcast.language import Text
 from railcast.tables.account import ROW, Account
+from railcast.tables.bare_clocks import as_minutes
 from railcast.tables.numerals import looks_numeric, read_numbers
 from railcast.tables.schema import Kind
 from railcast.tables.times import CLOCK_ZERO, FIRST_REAL_TIME, instants, read_times, zone_of_offsets
@@ -53,6 +54,8 @@ def infer_kind(column: pl.Series) -> Kind:
 
 def typed(cells: pl.DataFrame, kinds: Mapping[str, Kind], account: Account) -> pl.DataFrame:
     """`cells` with these columns in their kinds. Times stay wall times unless they came with a zone or offsets."""
+    of_day = [name for name, kind in kinds.items() if kind == "clock"]
+    kinds = {name: "minutes" if kind == "clock" else kind for name, kind in kinds.items()}
     cells = cells.with_columns(_prepared(cells[name], kind, account) for name, kind in kinds.items())
     texts = {name: cells[name] for name, kind in kinds.items() if kind != "text" and cells[name].dtype == pl.String}
     clocks = {name for name in texts if kinds[name] == "minutes" and texts[name].str.contains("[:：时点]").any()}
@@ -68,6 +71,9 @@ def typed(cells: pl.DataFrame, kinds: Mapping[str, Kind], account: Account) -> p
     for name, kind in kinds.items():
         if frame[name].null_count() and cells[name].null_count() < len(cells):
             frame = _without_unreadable(frame, cells.select(ROW, name), kind, account)
+    if bare := [name for name in of_day if name in numeric or cells[name].dtype.is_numeric()]:
+        from_floats = all(cells[name].dtype.is_float() for name in bare)
+        frame = frame.with_columns(as_minutes(frame[bare].get_columns(), account, from_floats=from_floats))
     return frame
 
 

@@ -5,13 +5,12 @@ from datetime import timedelta
 import polars as pl
 
 from railcast.tables.account import ROW, Account
-from railcast.tables.times import CLOCK_ZERO, FIRST_REAL_TIME, ZONE_UNKNOWN, localise
+from railcast.tables.times import CLOCK_ZERO, DAY_S, FIRST_REAL_TIME, ZONE_UNKNOWN, localise
 
 RUN = ["date", "train", "run"]
 PLANNED = ["planned_arrival", "planned_departure"]
 # A planned time this far behind the one before it is on the next day; a smaller step back is only untidy.
 STEP_BACK = timedelta(hours=3)
-DAY_S = 86_400
 
 
 def anchor_clocks(frame: pl.DataFrame, account: Account) -> pl.DataFrame:

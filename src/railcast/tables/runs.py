@@ -6,10 +6,9 @@ import polars as pl
 
 from railcast.language import Text
 from railcast.tables.account import ROW, Account
-from railcast.tables.run_clocks import anchor_clocks
+from railcast.tables.run_clocks import RUN, anchor_clocks
 from railcast.tables.schema import Column, Schema, optional
 
-RUN = ["date", "train", "run"]
 EVENTS = ("arrival", "departure")
 TIMES = ["planned_arrival", "actual_arrival", "planned_departure", "actual_departure"]
 PLANNED = pl.coalesce("planned_arrival", "planned_departure")

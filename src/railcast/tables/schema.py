@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from railcast.tables.account import Account
 
 # number: Float64. integer: Int64. flag: Boolean. time: a date with a time of day, Datetime("us").
-# minutes: a time of day or a length of time (`07:10`, `53:30`, `95`), as Float64 minutes.
-Kind = Literal["text", "number", "integer", "flag", "date", "time", "minutes"]
+# minutes: a length of time (`53:30`, `95`), as Float64 minutes. clock: a time of day (`07:10`, `0710`), likewise.
+Kind = Literal["text", "number", "integer", "flag", "date", "time", "minutes", "clock"]
 Step = Callable[[pl.DataFrame, "Account"], pl.DataFrame]
 
 

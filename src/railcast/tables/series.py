@@ -14,6 +14,7 @@ from railcast.tables.periods import on_period_dates
 from railcast.tables.schema import Column, Schema, header_key
 from railcast.tables.series_sheets import lengthened
 from railcast.tables.spellings import read_clock
+from railcast.tables.times import DAY_S
 
 DATE_NAMES = ("日期", "装车日期", "统计日期", "月份", "年月", "时间", "装车时间", "time", "timestamp", "period", "ds")
 STATION_NAMES = ("车站", "站名", "发站", "装车站", "车站名称", "station name", "station code", "unique_id")
@@ -27,7 +28,6 @@ FURTHER_NAMES = {
     "ordered": ("请车数", "请求车数", "wagons ordered"),
     "closed": ("封锁", "停装", "closure"),
 }
-DAY_S = 86_400
 PART_DAY_MARGIN_S = 3600
 MOST_LOADINGS = 1e15
 # So few records, this long after all the others, are a slip of the pen.

@@ -12,6 +12,7 @@ from railcast.tables.account import Account
 from railcast.tables.source import Input
 from railcast.tables.spellings import CLOCK_DAY, read_clock, read_day
 
+DAY_MIN, DAY_S = 1_440, 86_400
 CLOCK_ZERO = datetime.combine(CLOCK_DAY, time())
 # Anything earlier is a clock time that still lacks its date.
 FIRST_REAL_TIME = datetime(1901, 1, 1)

@@ -8,10 +8,10 @@ import polars as pl
 from railcast.language import Text
 from railcast.tables.account import ROW, Account
 from railcast.tables.schema import Column, Schema, optional
+from railcast.tables.times import DAY_MIN
 
 Unit = Literal["percent", "fraction"]
 FULL: dict[Unit, float] = {"percent": 100.0, "fraction": 1.0}
-DAY_MIN = 1440
 ALL_CLASSES = "all"
 # No train carries five times its seats: below this a load factor is a fraction, and a hundredfold it is a slip.
 MOST_FULL = 5
@@ -30,23 +30,9 @@ def clock_text(minutes: pl.Expr) -> pl.Expr:
     return (hour + ":" + minute + ":" + second).str.strip_suffix(":00")
 
 
-def as_minutes(column: pl.Series, account: Account) -> pl.Series:
-    """Times of day that came as bare numbers: a spreadsheet's fractions of a day, or 0710 for 07:10."""
-    clocks = column.drop_nulls().unique()
-    if len(clocks) and (clocks < 1).all():
-        return (column * DAY_MIN).round(3)
-    # Minutes after midnight would end in 60 to 99 two times in five, and would not reach 1800.
-    telling = (clocks // 100).n_unique() >= 5 and (len(clocks) >= 20 or (clocks >= 1800).any())
-    if telling and (clocks % 100 < 60).all() and (clocks % 1 == 0).all():
-        account.note("The column {column} is read as hours and minutes: 710 is 07:10.", column=column.name)
-        return column // 100 * 60 + column % 100
-    return column
-
-
 def _finish(frame: pl.DataFrame, account: Account) -> pl.DataFrame:
     named = pl.col("class") if "class" in frame.columns else pl.lit(None, pl.String)
-    clocks = [as_minutes(frame[name], account) for name in ("departure", "arrival") if name in frame.columns]
-    frame = frame.with_columns(named.fill_null(ALL_CLASSES).alias("class"), *clocks)
+    frame = frame.with_columns(named.fill_null(ALL_CLASSES).alias("class"))
     frame = account.set_aside(frame, pl.col("stops") < 0, Text("a negative count"))
     frame = account.set_aside(frame, ~pl.col("departure").is_between(0, 2 * DAY_MIN), Text("no such time of day"))
     if "capacity" in frame.columns:
@@ -108,8 +94,8 @@ TRAIN_DAYS = Schema(
         optional("class", "text", "train_class", "train_type", "类型", "类别", "列车类型", "列车等级", "车型"),
         Column("origin", "text", ("from", "origin_station", "始发站", "始发", "起点站")),
         Column("destination", "text", ("to", "destination_station", "终到站", "终到", "终点站")),
-        Column("departure", "minutes", ("departure_time", "始发时间", "始发时刻", "出发时间", "发车时间", "开点")),
-        optional("arrival", "minutes", "arrival_time", "终到时间", "终到时刻", "到达时间", "到点"),
+        Column("departure", "clock", ("departure_time", "始发时间", "始发时刻", "出发时间", "发车时间", "开点")),
+        optional("arrival", "clock", "arrival_time", "终到时间", "终到时刻", "到达时间", "到点"),
         Column("stops", "integer", ("stop_count", "number_of_stops", "停站数", "停站个数", "停站次数")),
         optional("capacity", "number", "seats", "定员", "座位数"),
         Column("load_factor", "number", ("occupancy", "load_factor_percent", "客座率", "上座率")),

@@ -34,7 +34,7 @@ ALL = slice(None)
 
 @dataclass(frozen=True)
 class BlendSettings(InputSettings):
-    """From `many_cases` on, the fewest folds are used: each fit then has cases enough, and more would only be slower."""
+    """From `many_cases` on, the fewest folds are used: each fit has cases enough, and more would only be slower."""
 
     folds: int = setting(5, FEWEST_FOLDS, 20)
     many_cases: int = setting(20_000, 10)
@@ -60,11 +60,12 @@ class _Rows:
 @storable("choice-blend-member")
 @dataclass(frozen=True)
 class Member:
-    """The three parts, fitted without one fold of the people."""
+    """The three parts, fitted without one fold of the people. The trees add to `head_start` times the logit."""
 
     coefficients: np.ndarray
     network: UtilityNetwork | None = None
     trees: UtilityTrees | None = None
+    head_start: float = HEAD_START
 
     def utilities(self, rows: _Rows, used: np.ndarray, only: np.ndarray | slice = ALL) -> np.ndarray:
         """A column for each part. One that is absent or not `used` repeats the logit's."""
@@ -72,7 +73,7 @@ class Member:
         if self.network and used[1]:
             network = self.network.utility(rows.ranked[only], rows.membership[only])
         if self.trees and used[2]:
-            trees = HEAD_START * logit + self.trees.utility(rows.flexible.x[only], rows.group[only])
+            trees = self.head_start * logit + self.trees.utility(rows.flexible.x[only], rows.group[only])
         return np.column_stack([logit, network, trees])
 
 

@@ -7,13 +7,14 @@ from typing import Literal
 import polars as pl
 
 from railcast.choice.routing.joining import DAY, joined, on_days, unbeaten
-from railcast.choice.routing.legs import DAY_MIN, air_legs, rail_legs, train_calls, with_optional
+from railcast.choice.routing.legs import air_legs, rail_legs, train_calls, with_optional
 from railcast.choice.routing.passed_over import as_choices, read_bookings
 from railcast.choice.routing.places import places_of
 from railcast.errors import InputError
 from railcast.language import Text, log, notify
 from railcast.tables import Source, day, labelled, read
 from railcast.tables.air_rail import CITIES, FLIGHTS, RAIL_TIMETABLE, TRANSFERS
+from railcast.tables.times import DAY_MIN
 
 Keep = Literal["best", "hub", "all"]
 LONGEST_WAIT_MIN = 2 * DAY_MIN

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from railcast.choice.routing.legs import DAY_MIN
 from railcast.errors import InputError
+from railcast.tables.times import DAY_MIN
 
 MOST_TRIPS = 3_000_000
 DAY = pl.col("date").cast(pl.Int64)

@@ -8,7 +8,8 @@ from collections.abc import Collection
 
 import polars as pl
 
-DAY_MIN = 24 * 60
+from railcast.tables.times import DAY_MIN
+
 # A clock that steps back by less than this is a slip in the timetable, not midnight.
 SLIP_MIN = 60
 COLUMNS = ("date", "service", "start", "end", "leaves", "arrives", "fare")

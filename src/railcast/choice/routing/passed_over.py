@@ -3,17 +3,18 @@
 import polars as pl
 
 from railcast.choice import roles
-from railcast.choice.routing.legs import DAY_MIN, with_optional
+from railcast.choice.routing.legs import with_optional
 from railcast.errors import InputError
 from railcast.language import notify
 from railcast.tables import Source, Table, optional, read
 from railcast.tables.air_rail import DEPARTURE_NAMES
 from railcast.tables.choices import bookings
+from railcast.tables.times import DAY_MIN
 
 OF_TRIP = ("total_min", "wait_min", "transfer_min", "fare")
 # These describe the booked trip, and would reveal the answer if they stayed beside every option.
 OF_BOOKED_TRIP = (
-    optional("departure", "minutes", *DEPARTURE_NAMES),
+    optional("departure", "clock", *DEPARTURE_NAMES),
     optional("train", "text", "车次"),
     optional("flight", "text", "flight_no", "航班", "航班号"),
 )

@@ -107,11 +107,14 @@ def graph_chart(points: pl.DataFrame, corridor: pl.DataFrame, window: Window, at
     station_axis |= {"tickCount": 2 * labelled.height, "labelOverlap": False}
     # The first layer's guides and zoom serve them all.
     first = layers[0]["encoding"]
-    first["x"] |= {"scale": {"domain": ends_ms}, "axis": {"grid": True, "format": "%H:%M", "tickCount": 12}}
+    first["x"]["scale"] = {"domain": ends_ms}
     first["y"] |= {"scale": {"domain": [-0.07, 1.07], "reverse": True, "nice": False}, "axis": station_axis}
     first["color"] |= {"scale": {"domain": kinds, "range": [COLOURS[kind] for kind in kinds]}}
     first["color"] |= {"legend": {"symbolType": "stroke", "symbolStrokeWidth": 3, "symbolOpacity": 1}}
     layers[0]["params"] = [{"name": "zoom", "select": {"type": "interval", "encodings": ["x"]}, "bind": "scales"}]
+    # Vega warns where layers' axes differ in format.
+    for layer in layers:
+        layer["encoding"]["x"] = layer["encoding"]["x"] | {"axis": {"grid": True, "format": "%H:%M", "tickCount": 12}}
     return {
         "width": charts.FULL,
         "height": HEIGHT,

@@ -14,6 +14,7 @@ from railcast.delay.analysis import graph_spec
 from railcast.delay.analysis.corridor import corridor_of
 from railcast.delay.recovery.selection import Names, check_known, common_zone, names
 from railcast.errors import InputError
+from railcast.files import REPORT_SUFFIXES
 from railcast.language import Language, Text
 from railcast.report import Report, Section
 from railcast.report.drawing import save_picture
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from railcast.delay.model import DelayModel
 
 PICTURES = (".svg", ".png")
-FORMATS = (".html", ".htm", *PICTURES, ".csv", ".gz", ".parquet", ".xlsx")
 MOST_POINTS = 200_000
 LAST_HOUR = 72
 MOST_BLOCKS_WHOLE, LEADING_DAYS = 2, 14
@@ -47,7 +47,7 @@ class Graph(Report):
 
 
 def check_format(path: str | Path) -> None:
-    if Path(path).suffix.lower() not in FORMATS:
+    if Path(path).suffix.lower() not in (*REPORT_SUFFIXES, *PICTURES):
         raise InputError("Cannot tell the format of {path}. End it in .html, .svg, .png or .csv.", path=path)
 
 

@@ -182,7 +182,7 @@ async function graphView(name) {
     // A stretch of time that the viewer has zoomed to stays until a double click.
     const zoom = graph.key === name ? graph.view?.view.signal("zoom").time ?? graph.zoom : null;
     if (chart && zoom) chart.layer[0].encoding.x.scale.domain = zoom.map(Number);
-    const drawn = chart && await vegaEmbed(fresh, {...chart, ...size}, {renderer: "svg", actions: false, logLevel: 1});
+    const drawn = chart && await vegaEmbed(fresh, {...chart, ...size}, {renderer: "svg", actions: false});
     if (!chart) fresh.append(empty(words.no_trains));
     graph.view?.finalize();
     graph = {view: drawn, key: name, zoom, drawnAt: Date.now()};

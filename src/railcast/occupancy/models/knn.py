@@ -11,7 +11,7 @@ from railcast.methods.neighbours import Neighbours, fit_neighbours
 from railcast.methods.quantiles import conformal
 from railcast.settings import setting
 from railcast.storable import storable
-from railcast.tables.train_days import DAY_MIN
+from railcast.tables.times import DAY_MIN
 
 RECORDS = ("raw", "versions", "resampled", "consolidated", "preset")
 INPUTS = ["origin", "destination", "departure", "stops"]

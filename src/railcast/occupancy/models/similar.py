@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from railcast.occupancy.versions import shift_min
-from railcast.tables.train_days import DAY_MIN
+from railcast.tables.times import DAY_MIN
 
 # Departures this far apart are about a third as alike as two at the same time.
 ALIKE_MIN, SAME_TRAIN_MIN = 120, 180
