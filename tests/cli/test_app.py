@@ -65,6 +65,24 @@ def test_an_output_never_replaces_or_joins_its_input(cli, folder, source, out):
     assert [path.read_text() for path in folder.iterdir()] == [RUNS]
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("train,seq,station,arrival,departure\nG1,1,A,,06:34", "This is a rail timetable table."),
+        ("flight,origin,destination,departure,arrival\nQ1,A,B,08:20,10:30", "This is a flights table."),
+        ("date,station,loadings,simulated\n2025-03-01,A,5,true\n2025-03-02,A,6,true", "This is a series table."),
+        ("station,airport,transfer_min\nA,B,20", "This is a transfers table."),
+        (
+            "train,station,planned_arrival,actual_arrival,planned_departure\n7,A,10:00,10:01,10:02",
+            "needs the columns date",
+        ),
+    ],
+)
+def test_check_knows_the_side_tables_without_hiding_a_missing_column(cli, folder, text, said):
+    (folder / "table.csv").write_text(text)
+    assert said in cli("check", "table.csv", code=0 if said.startswith("This") else 2).output
+
+
 def test_check_says_what_a_file_is_and_what_is_wrong(cli, folder):
     (folder / "runs.csv").write_text(RUNS + "2025-05-05,7,C,10:20,10:05\n2025-05-05,7,D,soon,\n")
     said = cli("check", "runs.csv").stdout

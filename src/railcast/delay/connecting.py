@@ -14,6 +14,7 @@ from railcast.language import notify
 from railcast.methods.quantiles import at_level
 from railcast.tables import RUN, RUNS, Source, labelled, read
 from railcast.tables.connections import CONNECTIONS
+from railcast.tables.names import spelled_as
 
 # The onward train's departure is tried at the middle of each of this many equal shares of its chances.
 DEPARTURE_DRAWS = 40
@@ -32,7 +33,9 @@ def connections(model: DelayModel, runs: Source, links: Source, at: Moment | Non
     outlook: open, held, missed, cancelled or not found.
     """
     table = read(runs, RUNS, timezone=model.timezone)
-    asked = _with_moments(read(links, CONNECTIONS, timezone=table.zone).frame, table.frame, at)
+    trains, stations = (table.frame[name].unique() for name in ("train", "station"))
+    asked = read(links, CONNECTIONS, timezone=table.zone).frame
+    asked = _with_moments(spelled_as(asked, train=trains, onward_train=trains, station=stations), table.frame, at)
     calls = relevant(table.frame, asked["as_of"])
     events = Events.of(calls)
     model, moment = model.having_seen(events, asked["as_of"]), seconds(asked["as_of"])

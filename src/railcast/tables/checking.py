@@ -7,10 +7,12 @@ import polars as pl
 from railcast.errors import InputError
 from railcast.files import TABLE_SUFFIXES
 from railcast.language import Text
+from railcast.tables.air_rail import CITIES, FLIGHTS, RAIL_TIMETABLE, TRANSFERS
 from railcast.tables.blocks import FEED_SUFFIXES
 from railcast.tables.choices import CHOICES, OFFERS
 from railcast.tables.connections import CONNECTIONS
 from railcast.tables.headers import NotThisTable
+from railcast.tables.minimum_times import MINIMUM_TIMES
 from railcast.tables.network import SECTIONS, STATIONS
 from railcast.tables.reader import Table, read
 from railcast.tables.runs import EVENTS, RUN, RUNS, starts_run
@@ -20,7 +22,9 @@ from railcast.tables.train_days import ANY_DAYS
 from railcast.tables.trips import TRIPS
 
 # Tried in this order. Connections have all the columns that running records need, so they come before those.
-TABLES = {schema.name: schema for schema in (CONNECTIONS, RUNS, TRIPS, ANY_DAYS, OFFERS, SERIES, SECTIONS, STATIONS)}
+MAIN_TABLES = (CONNECTIONS, RUNS, TRIPS, ANY_DAYS, OFFERS, SERIES)
+SIDE_TABLES = (MINIMUM_TIMES, SECTIONS, RAIL_TIMETABLE, FLIGHTS, TRANSFERS, CITIES, STATIONS)
+TABLES = {schema.name: schema for schema in (*MAIN_TABLES, *SIDE_TABLES)}
 NEARLY = 0.75
 COUNTED = ("train", "station", "trip", "origin", "destination", "case", "person", "option")
 
@@ -58,14 +62,19 @@ def _read_as_any(source: Source, table: str | None) -> Table:
     if table or _is_feed(source):
         return read(source, TABLES[table or "runs"], quiet=True)
     misses: list[NotThisTable] = []
-    for name, schema in TABLES.items():
+    for schema in TABLES.values():
         # Any dates with numbers pass for a series, which must not hide that another table lacks one column.
-        if name == "series" and max(miss.likeness for miss in misses) >= NEARLY:
-            break
+        if schema is SERIES and max(miss.likeness for miss in misses) >= NEARLY:
+            continue
         try:
-            return read(source, schema, quiet=True)
+            found = read(source, schema, quiet=True)
         except NotThisTable as miss:
             misses.append(miss)
+            continue
+        # Nor must a side table, whose few columns are among those of the main ones.
+        own = sum(column.name in found.frame.columns for column in schema.columns)
+        if schema in MAIN_TABLES or own >= max(miss.columns_found for miss in misses):
+            return found
     raise max(misses, key=lambda miss: miss.likeness)
 
 

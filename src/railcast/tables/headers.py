@@ -13,6 +13,7 @@ class NotThisTable(InputError):
     """The file lacks columns that the table needs. `likeness` is the share of those that it has."""
 
     likeness: float = 0
+    columns_found: int = 0
 
 
 def known_keys(schema: Schema, account: Account) -> set[str]:
@@ -60,7 +61,9 @@ def matched(cells: pl.DataFrame, schema: Schema, account: Account) -> pl.DataFra
             first=missing[0],
         )
         miss = NotThisTable(error.text)
-        miss.likeness = len(names) / (len(names) + len(missing))
+        # Any table may have the label, so it is no sign of this one.
+        miss.columns_found = len(set(names.values()) - {"simulated"})
+        miss.likeness = miss.columns_found / (miss.columns_found + len(missing))
         raise miss
     return cells.rename(names)
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 import polars as pl
 
 from railcast.errors import InputError
+from railcast.tables.names import spelled_as
 from railcast.tables.network import TRAIN, Network, first_call, last_call
 
 Neighbours = dict[str, dict[str, float]]
@@ -22,6 +23,7 @@ def legs(network: Network, plan: pl.DataFrame) -> pl.DataFrame:
     section, forward: the leg's row in `network.sections`, and whether it runs from `from_station` to `to_station`.
     km, tracks, speed_kmh: of that section. All about the leg is null at the destination.
     """
+    plan = spelled_as(plan, station=network.stations["station"])
     for call in plan.join(network.stations, on="station", how="anti").head(1).iter_rows(named=True):
         raise InputError(
             "Train {train} on {date} calls at {station}, which the network does not have.",

@@ -1,35 +1,58 @@
 """One spelling for each station, train or option, however it was typed."""
 
+from collections.abc import Iterable, Sequence
+
 import polars as pl
 
 from railcast.tables.account import Account
 
-# Names that people type. Ids, such as a trip's or a feed's, are left exactly as they are.
-NAME_COLUMNS = ("station", "train", "origin", "destination", "option", "class")
+# Names that people type, by what they name. Ids, such as a trip's or a feed's, are left exactly as they are.
+NAME_COLUMNS = (
+    ("station", "origin", "destination", "from_station", "to_station"),
+    ("train", "onward_train"),
+    ("option",),
+    ("class",),
+    ("hub",),
+)
 
 
 def unified(frame: pl.DataFrame, account: Account) -> pl.DataFrame:
     """Names that differ only in case, spacing or character width take their commonest spelling."""
-    columns = [frame[name] for name in NAME_COLUMNS if frame.schema.get(name) == pl.String]
-    return frame.with_columns(_unified(column, account) for column in columns)
+    for alike in NAME_COLUMNS:
+        if columns := [frame[name] for name in alike if frame.schema.get(name) == pl.String]:
+            frame = frame.with_columns(_unified(columns, account))
+    return frame
 
 
-def _unified(column: pl.Series, account: Account) -> pl.Series:
-    spellings = column.unique().drop_nulls()
-    if len(spellings) and spellings.str.contains(r"^\d+\.0$").all():  # Codes that passed through pandas.
-        return column.str.strip_suffix(".0")
+def spelled_as(frame: pl.DataFrame, **known: Iterable[str]) -> pl.DataFrame:
+    """`frame` with the names in each of these columns spelled as the `known` ones of another table are."""
+    for column in (name for name in known if name in frame.columns):
+        names = pl.Series(sorted(known[column]), dtype=pl.String)
+        theirs = dict(zip(_folded(names), names, strict=True))
+        respelled = _folded(frame[column]).replace_strict(theirs, default=None, return_dtype=pl.String)
+        frame = frame.with_columns(respelled.fill_null(frame[column]))
+    return frame
+
+
+def _unified(columns: Sequence[pl.Series], account: Account) -> Sequence[pl.Series]:
+    distinct = [column.unique().drop_nulls() for column in columns]
+    # Codes that passed through pandas.
+    floats = [len(own) and own.str.contains(r"^\d+\.0$").all() for own in distinct]
+    columns = [column.str.strip_suffix(".0") if cut else column for column, cut in zip(columns, floats, strict=True)]
+    spellings = pl.concat([column.unique().drop_nulls() for column in columns] if any(floats) else distinct).unique()
     if _folded(spellings).n_unique() == len(spellings):
-        return column
-    counts = column.alias("typed").drop_nulls().value_counts().sort(["count", "typed"], descending=[True, False])
+        return columns
+    counts = pl.concat(columns).alias("typed").drop_nulls().value_counts()
+    counts = counts.sort(["count", "typed"], descending=[True, False])
     counts = counts.with_columns(folded=_folded(counts["typed"]))
     odd = counts.select("typed", usual=pl.first("typed").over("folded")).filter(pl.col("typed") != pl.col("usual"))
     account.note(
         "In column {column}, {count:,} spellings were taken for a commoner one, such as '{typed}' for '{usual}'.",
-        column=column.name,
+        column=next(column.name for column in columns if odd["typed"][0] in column),
         count=odd.height,
         **odd.row(0, named=True),
     )
-    return column.replace(odd["typed"], odd["usual"])
+    return [column.replace(odd["typed"], odd["usual"]) for column in columns]
 
 
 def _folded(names: pl.Series) -> pl.Series:

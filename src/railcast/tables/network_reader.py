@@ -7,6 +7,7 @@ import polars as pl
 
 from railcast.errors import InputError
 from railcast.tables.formats.ras import MOVEMENTS, is_ras, ras_network, ras_plan, sheet_names
+from railcast.tables.names import spelled_as
 from railcast.tables.network import PLAN, SECTIONS, STATIONS, Network
 from railcast.tables.reader import read
 from railcast.tables.schema import header_key
@@ -40,6 +41,7 @@ def read_network(source: Source) -> Network:
 def checked_network(stations: Source, sections: Source, *, quiet: bool = False) -> Network:
     """A network from its two tables, wherever they are."""
     listed, joined = read(stations, STATIONS, quiet=quiet), read(sections, SECTIONS, quiet=quiet).frame
+    joined = spelled_as(joined, from_station=listed.frame["station"], to_station=listed.frame["station"])
     on_sections = pl.concat([joined["from_station"], joined["to_station"]]).unique(maintain_order=True)
     for station in listed.frame.filter(~pl.col("station").is_in(on_sections.implode()))["station"].head(1):
         raise listed.account.error("no section leads to {station}. Check its spelling.", station=station)

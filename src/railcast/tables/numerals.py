@@ -6,7 +6,7 @@ import polars as pl
 
 from railcast.tables.account import Account
 
-DECORATION = r"[\s'’%¥￥$€£]"
+DECORATION = r"[\s'’%¥￥$€£]|(?i:min(ute)?s?|km|分钟|公里|元)$"
 # What only a file with decimal points, or only one with decimal commas, can hold. `1.234` and `1,234` fit both.
 EITHER = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 SPELLED = {

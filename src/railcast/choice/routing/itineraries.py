@@ -14,6 +14,7 @@ from railcast.errors import InputError
 from railcast.language import Text, log, notify
 from railcast.tables import Source, day, labelled, read
 from railcast.tables.air_rail import CITIES, FLIGHTS, RAIL_TIMETABLE, TRANSFERS
+from railcast.tables.names import spelled_as
 from railcast.tables.times import DAY_MIN
 
 Keep = Literal["best", "hub", "all"]
@@ -127,6 +128,7 @@ def _links(
     transfers: pl.DataFrame, stations: set[str], airports: set[str], city_of: dict[str, str], ends: list[str]
 ) -> pl.DataFrame:
     """The transfers away from both ends of the trip. A hub is named by the table, its station's city or its airport."""
+    transfers = spelled_as(transfers, station=stations, airport=airports)
     for column, known in (("station", stations), ("airport", airports)):
         if unknown := sorted(set(transfers[column]) - known):
             notify("The transfers name places that no timetable has: {names}.", names=unknown[:10])
