@@ -45,6 +45,12 @@ def test_users_words_are_neither_translated_nor_formatted():
     assert say("yes", "zh") == "yes"
 
 
+def test_a_models_name_is_translated_unless_it_is_an_abbreviation():
+    fitted = "Fitted the {model} model on {rows:,} rows."
+    assert say(Text(fitted, model="forest", rows=5), "zh") == "已用 5 行数据训练随机森林模型。"
+    assert say(Text(fitted, model="xdeepfm", rows=5), "zh") == "已用 5 行数据训练xdeepfm模型。"
+
+
 def test_an_error_from_a_cluster_worker_can_still_be_said_in_chinese():
     error = pickle.loads(pickle.dumps(InputError("No file found at {path}.", path="{a}.csv")))
     assert str(error) == "No file found at {a}.csv."

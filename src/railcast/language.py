@@ -14,6 +14,8 @@ from typing import Any, Literal, Self
 
 Language = Literal["en", "zh"]
 NUMBER = re.compile(r"\d+(?:\.\d+)?")
+# These values of a sentence are names of our models.
+MODEL_SLOTS = ("model", "baseline", "best", "ours")
 log = logging.getLogger("railcast")
 # The language of the running command, for progress bars and messages.
 spoken_language: ContextVar[Language] = ContextVar("spoken_language", default="en")
@@ -82,4 +84,7 @@ def _fill(template: str, values: dict[str, Any], lang: Language) -> str:
             return ("、" if lang == "zh" else ", ").join(say(item, lang) for item in value)
         return say(value, lang) if isinstance(value, Text) else value
 
-    return template.format(**{name: spoken(value) for name, value in values.items()})
+    said = {name: spoken(value) for name, value in values.items()}
+    if lang != "en":
+        said |= {name: words("model", lang).get(said[name], said[name]) for name in MODEL_SLOTS if name in said}
+    return template.format(**said)

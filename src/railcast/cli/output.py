@@ -50,7 +50,7 @@ def show_report(report: "Report", reporting: Reporting) -> None:
 
 def save_model(model: "Model", out: Path) -> None:
     model.save(out)
-    log.info(Text("Fitted the {name} model on {rows:,} rows.", name=model.about.name, rows=model.about.rows))
+    log.info(Text("Fitted the {model} model on {rows:,} rows.", model=model.about.name, rows=model.about.rows))
     wrote(out)
 
 
