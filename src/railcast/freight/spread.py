@@ -21,7 +21,7 @@ LOG_OFFSET = 0.3
 FEWEST_FOR_TREES, MOST_FOR_TREES = 1_500, 100_000
 # Small trees with random cuts: the effects leave mostly noise, which larger ones learn by heart.
 TREES = {
-    "learning_rate": 0.12,
+    "learning_rate": 0.06,
     "num_leaves": 10,
     "min_data_in_leaf": 100,
     "extra_trees": True,
