@@ -99,6 +99,9 @@ def itineraries(
         on_days(leg, sorted({own + step for own in around for step in range(-MARGIN_DAYS, MARGIN_DAYS + 1)}))
         for leg in legs
     ]
+    if not dated:
+        # Day 0 stands for every day, and only a trip that leaves no earlier can beat one of its own.
+        legs[::2] = [leg.filter(pl.col("leaves") >= 0) for leg in legs[::2]]
     by_air = joined(
         legs[0], links.rename({"station": "end", "airport": "start_2"}), legs[1], check_in_min, max_wait_min
     )
