@@ -1,7 +1,7 @@
 """Boosted quantiles of an outcome whose spread is about 1 everywhere.
 
 LightGBM's own quantile loss sorts every leaf in every round. Here a leaf takes a Newton step instead, with the
-outcomes' overall density at that quantile as the curvature, which is five times quicker.
+outcomes' overall density at that quantile as the curvature, which is several times quicker.
 """
 
 from collections.abc import Sequence
