@@ -17,6 +17,7 @@ from pathlib import Path
 
 import polars as pl
 from harness import PEER_PYTHON, SIZES, YARDSTICK, time_call, time_command
+from joblib.externals.loky import get_reusable_executor
 
 GROUPS = sorted(path.stem for path in (Path(__file__).parent / "cases").glob("*.py"))
 COLUMNS = ["case", "size", "rows", "through", "seconds", "peak_mb"]
@@ -42,6 +43,8 @@ def measure(group, size, with_peers):
                     continue
                 rows.append((case.name, size, case.rows, way, round(seconds, 3), round(peak_mb)))
                 print(*rows[-1], sep="\t", file=sys.stderr)
+    # This process could not end until joblib's idle workers had timed out.
+    get_reusable_executor().shutdown()
     return rows
 
 
@@ -66,7 +69,7 @@ def side_by_side(rows):
         if peer := next((way for way in measured if way.startswith("peer")), None):
             faster = measured[peer][0] / measured["command line"][0]
             cells += [f"{shown[peer]} {peer.removeprefix('peer: ')}", f"{faster:.1f}×"]
-        lines.append(f"| {' | '.join(cells)} |")
+        lines.append(f"| {' | '.join([*cells, '', ''][:8])} |")
     return "\n".join(lines)
 
 

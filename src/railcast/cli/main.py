@@ -13,6 +13,7 @@ from railcast import __version__
 from railcast.cli.app import JOBS, root
 
 YOUNG_OBJECTS = 100_000
+LONG_RUNNING = {"serve", "collect"}
 # Each registers its commands when imported. A job's are in the modules whose names begin with the job's.
 COMMANDS = (
     "check", "delay", "delay_analysis", "freight", "freight_simulate", "loadings", "occupancy", "choice", "feeds",
@@ -35,8 +36,9 @@ def main() -> None:
     # Spinning threads make LightGBM many times slower as soon as another program shares the cores.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     # Collecting garbage among the libraries' own objects, as they load and at exit, takes a fifth of a short command.
-    gc.set_threshold(YOUNG_OBJECTS)
-    atexit.register(gc.freeze)
+    if not LONG_RUNNING.intersection(sys.argv[1:3]):
+        gc.set_threshold(YOUNG_OBJECTS)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # On Windows a pipe would otherwise take the local code page, which may lack Chinese.
