@@ -19,7 +19,7 @@ NAME_COLUMNS = (
 def unified(frame: pl.DataFrame, account: Account) -> pl.DataFrame:
     """Names that differ only in case, spacing or character width take their commonest spelling."""
     for alike in NAME_COLUMNS:
-        if columns := [frame[name] for name in alike if frame.schema.get(name) == pl.String]:
+        if columns := [_without_point(frame[name]) for name in alike if frame.schema.get(name) == pl.String]:
             frame = frame.with_columns(_unified(columns, account))
     return frame
 
@@ -29,17 +29,20 @@ def spelled_as(frame: pl.DataFrame, **known: Iterable[str]) -> pl.DataFrame:
     for column in (name for name in known if name in frame.columns):
         names = pl.Series(sorted(known[column]), dtype=pl.String)
         theirs = dict(zip(_folded(names), names, strict=True))
-        respelled = _folded(frame[column]).replace_strict(theirs, default=None, return_dtype=pl.String)
-        frame = frame.with_columns(respelled.fill_null(frame[column]))
+        typed = frame[column].unique().drop_nulls()
+        respelled = [theirs.get(folded, own) for folded, own in zip(_folded(typed), typed, strict=True)]
+        frame = frame.with_columns(frame[column].replace(typed, pl.Series(respelled, dtype=pl.String)))
     return frame
 
 
+def _without_point(column: pl.Series) -> pl.Series:
+    """Codes that passed through pandas all end in `.0`."""
+    floats = column.str.ends_with(".0").all() and column.str.contains(r"^\d+\.0$").all()
+    return column.str.strip_suffix(".0") if floats else column
+
+
 def _unified(columns: Sequence[pl.Series], account: Account) -> Sequence[pl.Series]:
-    distinct = [column.unique().drop_nulls() for column in columns]
-    # Codes that passed through pandas.
-    floats = [len(own) and own.str.contains(r"^\d+\.0$").all() for own in distinct]
-    columns = [column.str.strip_suffix(".0") if cut else column for column, cut in zip(columns, floats, strict=True)]
-    spellings = pl.concat([column.unique().drop_nulls() for column in columns] if any(floats) else distinct).unique()
+    spellings = pl.concat(column.unique().drop_nulls() for column in columns).unique()
     if _folded(spellings).n_unique() == len(spellings):
         return columns
     counts = pl.concat(columns).alias("typed").drop_nulls().value_counts()
