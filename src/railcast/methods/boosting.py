@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from threading import Lock
@@ -59,20 +59,10 @@ class BoostedTrees:
     text: str
 
     @classmethod
-    def fit(
-        cls,
-        x: np.ndarray,
-        y: np.ndarray,
-        rounds: int,
-        *,
-        weight: np.ndarray | None = None,
-        categorical: Sequence[int] = (),
-        seed: int = 0,
-        **own: Any,
-    ) -> "BoostedTrees":
+    def fit(cls, x: np.ndarray, y: np.ndarray, rounds: int, *, seed: int = 0, **own: Any) -> "BoostedTrees":
         """Further keywords are LightGBM's own, such as `objective="quantile", alpha=0.9`."""
         settings = parameters(x.size, seed, own)
-        data = lightgbm().Dataset(x, y, weight=weight, categorical_feature=list(categorical), params=settings)
+        data = lightgbm().Dataset(x, y, params=settings)
         return cls.of(lightgbm().train(settings, data, rounds, keep_training_booster=True))
 
     @classmethod

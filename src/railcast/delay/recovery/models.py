@@ -68,7 +68,7 @@ def _svr(x: np.ndarray, y: np.ndarray, new: np.ndarray, settings: StudySettings,
 
 def _boosted(x: np.ndarray, y: np.ndarray, new: np.ndarray, settings: StudySettings, seed: int) -> np.ndarray:
     own = {"objective": "l1", "learning_rate": 0.08, "num_leaves": 12, "min_data_in_leaf": 10}
-    return BoostedTrees.fit(x, y, 200, seed=seed, **own).predict(new)  # type: ignore[arg-type]
+    return BoostedTrees.fit(x, y, 200, seed=seed, **own).predict(new)
 
 
 def _no_recovery(x: np.ndarray, y: np.ndarray, new: np.ndarray, settings: StudySettings, seed: int) -> np.ndarray:
